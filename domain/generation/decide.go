@@ -1,0 +1,170 @@
+package generation
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/draft"
+	"github.com/draftgate/draftgate/domain/event"
+	"github.com/draftgate/draftgate/domain/ledger"
+)
+
+// Command asks for a change: Open, Attach, Commit or End.
+type Command interface {
+	decide(State) (*Record, error)
+}
+
+// Decide returns the record that a command calls for, or nil if it changes
+// nothing. Commit and End change nothing once either has won.
+func Decide(s State, c Command) (*Record, error) {
+	if _, opens := c.(Open); !opens && !s.Exists() {
+		return nil, NotFound(s.Key)
+	}
+	return c.decide(s)
+}
+
+// NotFound is the error for an id that no generation has.
+func NotFound(key domain.Key) error {
+	return domain.Errorf(domain.CodeNotFound, "there is no generation %s", key.ID)
+}
+
+// next begins the record that follows s.
+func (s State) next(t ledger.Type, at time.Time) *Record {
+	return &Record{Head: Head{Header: ledger.Header{
+		Format: ledger.Format, Type: t, Workspace: s.Key.Workspace, Generation: s.Key.ID,
+		At: at.UTC(), PolicyVersion: s.PolicyVersion, N: s.Tip.N + 1, Prev: s.Tip.Hash,
+	}}}
+}
+
+// Open begins a generation. A repeat changes nothing.
+type Open struct {
+	At            time.Time
+	Fields        event.Open
+	PolicyVersion string
+	// Live attaches a connection in the same record.
+	Live bool
+}
+
+func (c Open) decide(s State) (*Record, error) {
+	if s.Exists() {
+		return nil, SameOpen(s.Key, s.Open, c.Fields)
+	}
+	r := s.next(ledger.Opened, c.At)
+	r.Open, r.PolicyVersion, r.Live = c.Fields, c.PolicyVersion, c.Live
+	r.Transitions = []Transition{{State: Received, At: r.At}}
+	return r, nil
+}
+
+// SameOpen refuses a second open event that differs from the first.
+func SameOpen(key domain.Key, first, second event.Open) error {
+	if !first.Equal(second) {
+		return domain.Errorf(domain.CodeConflict, "generation %s was opened with other fields; an id is never used twice", key.ID)
+	}
+	return nil
+}
+
+// Attach records that a connection feeds the generation, so that after a crash
+// it is known to be interrupted rather than silent.
+type Attach struct {
+	At time.Time
+}
+
+func (c Attach) decide(s State) (*Record, error) {
+	if s.Live || s.Phase().Decided() {
+		return nil, nil
+	}
+	r := s.next(ledger.Attached, c.At)
+	r.Live = true
+	return r, nil
+}
+
+// Progress is how far a generation has come since its last record. Deltas are
+// provisional, so it reaches the ledger only with the decision.
+type Progress struct {
+	// Steps are the transitions to Buffered and Assembled, if they were made.
+	Steps    []Transition
+	LastSeq  int64
+	Draft    draft.Mark
+	Provider Provider
+}
+
+// record begins a deciding record, or returns nil if s is decided.
+func (p Progress) record(s State, t ledger.Type, at time.Time, last ...Transition) (*Record, error) {
+	if s.Phase().Decided() {
+		return nil, nil
+	}
+	r := s.next(t, at)
+	r.LastSeq, r.Draft, r.Provider = p.LastSeq, p.Draft, p.Provider
+	// Events carry the time at which they were stored, which can lie before the
+	// open that they waited for. History never runs backwards.
+	floor := s.Last().At
+	for _, step := range append(p.Steps[:len(p.Steps):len(p.Steps)], last...) {
+		if step.At.After(floor) {
+			floor = step.At.UTC()
+		}
+		step.At = floor
+		r.Transitions = append(r.Transitions, step)
+	}
+	if err := Walk(s.Phase(), r.Transitions); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Commit stores a validated output as the first version of the result.
+type Commit struct {
+	At time.Time
+	Progress
+	Output Result
+}
+
+func (c Commit) decide(s State) (*Record, error) {
+	r, err := c.record(s, ledger.Committed, c.At, Transition{State: Validated, At: c.At}, Transition{State: Committed, At: c.At})
+	if r == nil {
+		return nil, err
+	}
+	result := c.Output
+	result.Version, result.Source, result.Digest = 1, cmp.Or(s.Open.Source, event.SourceModel), result.digest()
+	r.Open, r.Version, r.Result = s.Open, result.Version, &result
+	return r, nil
+}
+
+// Ending is a way to end without a result.
+type Ending struct {
+	Phase Phase
+	domain.Fault
+}
+
+// Endf makes an Ending.
+func Endf(phase Phase, reason domain.Reason, format string, args ...any) *Ending {
+	return &Ending{phase, domain.Fault{Reason: reason, Detail: fmt.Sprintf(format, args...)}}
+}
+
+// Fail is the Ending for a fault, or nil if there is none.
+func Fail(f *domain.Fault) *Ending {
+	if f == nil {
+		return nil
+	}
+	return &Ending{Failed, *f}
+}
+
+// End closes a generation without a result.
+type End struct {
+	At time.Time
+	Progress
+	Ending Ending
+}
+
+func (c End) decide(s State) (*Record, error) {
+	e := c.Ending
+	if !e.Phase.Decided() || e.Phase.HasResult() {
+		return nil, fmt.Errorf("%s is not an ending", e.Phase)
+	}
+	r, err := c.record(s, ledger.Ended, c.At, Transition{State: e.Phase, At: c.At, Reason: e.Reason, Detail: e.Detail})
+	if r != nil {
+		r.Violations = e.Violations
+	}
+	return r, err
+}

@@ -1,0 +1,80 @@
+package generation
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/draft"
+	"github.com/draftgate/draftgate/domain/event"
+	"github.com/draftgate/draftgate/domain/ledger"
+)
+
+// Record is one decision about a generation. It may carry several transitions,
+// since each record costs a synced write.
+type Record struct {
+	Head
+	Content
+	// Hash and Seq are known once the record is sealed and stored.
+	Hash string `json:"hash"`
+	Seq  uint64 `json:"-"`
+}
+
+// Head is the half of a record that holds nothing a user or a model wrote.
+type Head struct {
+	ledger.Header
+	Transitions []Transition `json:"transitions,omitempty"`
+	// Live says that the generation is fed by a connection, not from the inbox.
+	Live bool `json:"live,omitzero"`
+	// Version numbers a committed result, from 1.
+	Version int `json:"version,omitzero"`
+	// LastSeq is the last event that the decision took into account.
+	LastSeq int64 `json:"last_seq,omitzero"`
+	// Draft identifies what viewers had been given.
+	Draft draft.Mark `json:"draft,omitzero"`
+}
+
+// Content is the half of a record that can be erased.
+type Content struct {
+	// Open is repeated in a committed record, so that it needs no other lookup.
+	event.Open
+	Provider
+	Violations []string `json:"violations,omitempty"`
+	Result     *Result  `json:"result,omitzero"`
+}
+
+// Transition is one step of a generation's history.
+type Transition struct {
+	State  Phase         `json:"state"`
+	At     time.Time     `json:"at"`
+	Reason domain.Reason `json:"reason,omitzero"`
+	Detail string        `json:"detail,omitzero"`
+}
+
+// Provider is what the provider said about its own answer.
+type Provider struct {
+	ProviderID   string         `json:"provider_id,omitzero"`
+	FinishReason string         `json:"finish_reason,omitzero"`
+	Usage        jsontext.Value `json:"usage,omitzero"`
+}
+
+// Seal encodes the record and sets its Hash.
+func (r *Record) Seal(salt ledger.Salt) (data []byte, err error) {
+	data, r.Hash, err = ledger.Seal(r.Head, r.Content, salt)
+	return data, err
+}
+
+// Decode reads a stored record.
+func Decode(e ledger.Entry) (Record, error) {
+	r := Record{Seq: e.Seq}
+	if err := json.Unmarshal(e.Data, &r); err != nil {
+		return r, fmt.Errorf("ledger record %d cannot be read: %s", e.Seq, event.Explain(err))
+	}
+	if r.Format > ledger.Format {
+		return r, fmt.Errorf("ledger record %d was %w", e.Seq, ledger.ErrNewerFormat)
+	}
+	return r, nil
+}

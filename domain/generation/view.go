@@ -1,0 +1,61 @@
+package generation
+
+import (
+	"time"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/draft"
+	"github.com/draftgate/draftgate/domain/event"
+)
+
+// View is a generation as callers see it.
+type View struct {
+	ID         string        `json:"id"`
+	State      Phase         `json:"state"`
+	Reason     domain.Reason `json:"reason,omitzero"`
+	Detail     string        `json:"detail,omitzero"`
+	Violations []string      `json:"violations,omitempty"`
+	// NextSeq is the event from which a producer resends.
+	NextSeq       int64             `json:"next_seq"`
+	Policy        string            `json:"policy,omitzero"`
+	PolicyVersion string            `json:"policy_version,omitzero"`
+	Session       string            `json:"session,omitzero"`
+	Principal     string            `json:"principal,omitzero"`
+	PromptVersion string            `json:"prompt_version,omitzero"`
+	Operation     string            `json:"operation,omitzero"`
+	Parent        string            `json:"parent,omitzero"`
+	Source        string            `json:"source,omitzero"`
+	Metadata      map[string]string `json:"metadata,omitempty"`
+	Provider
+	CreatedAt time.Time  `json:"created_at,omitzero"`
+	UpdatedAt time.Time  `json:"updated_at,omitzero"`
+	Draft     *DraftView `json:"draft,omitzero"`
+	Result    *Result    `json:"result,omitzero"`
+}
+
+// DraftView is a draft in one piece. Its Text includes a refusal.
+type DraftView struct {
+	Cursor    int    `json:"cursor"`
+	Text      string `json:"text"`
+	Reasoning string `json:"reasoning,omitzero"`
+}
+
+// View shows the state, without a draft.
+func (s State) View() View {
+	last, o := s.Last(), s.Open
+	v := View{
+		ID: s.Key.ID, State: last.State, Reason: last.Reason, Detail: last.Detail, Violations: s.Violations,
+		Policy: o.Policy, PolicyVersion: s.PolicyVersion, Session: o.Session, Principal: o.Principal,
+		PromptVersion: o.PromptVersion, Operation: o.Operation, Parent: o.Parent, Source: o.Source, Metadata: o.Metadata,
+		Provider: s.Provider, CreatedAt: s.OpenedAt(), UpdatedAt: last.At, Result: s.Result,
+	}
+	if s.Exists() {
+		v.NextSeq = s.LastSeq + 1
+	}
+	return v
+}
+
+// ViewDraft puts a draft in one piece.
+func ViewDraft(d draft.Draft) *DraftView {
+	return &DraftView{Cursor: d.Cursor(), Text: d.Text(event.Text, event.Refusal), Reasoning: d.Text(event.Reasoning)}
+}
