@@ -1,0 +1,228 @@
+package dialect
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/event"
+)
+
+var (
+	responsesStatuses = map[string]outcome{"completed": success, "failed": failure}
+	responsesReasons  = map[string]outcome{
+		"max_output_tokens": tokenLimit, "max_tokens": tokenLimit, "length": tokenLimit,
+		"content_filter": refusal,
+	}
+)
+
+// responses reads OpenAI's Responses API, which says everything several times:
+// in deltas, then when a part, an item and the response are done. Each repeat
+// is checked against what came before it; see reconcile.
+type responses struct {
+	*answer
+	sequence sequence
+	outputs  map[int64]*output
+	parts    []*part // of text, reasoning and refusals, as they began
+	calls    []*part
+	callByID map[string]*part
+}
+
+// output is one item of the response.
+type output struct {
+	parts []*part
+	byKey map[partKey]*part
+	call  *part
+	done  bool
+}
+
+type partKey struct {
+	kind    event.Kind
+	summary bool
+	index   int64
+}
+
+func newResponses(a *answer) grammar {
+	return &responses{answer: a, outputs: map[int64]*output{}, callByID: map[string]*part{}}
+}
+
+func (*responses) done() {}
+
+func (r *responses) read(e value) {
+	kind := e.get("type").tagOr(r.frame.Name)
+	if len(kind) == 0 && (e.get("object").is("response") || e.get("output").exists()) {
+		r.end(e, "")
+		return
+	}
+	if r.sequence.duplicate(e, kind, r.limits.ReorderEvents) {
+		r.frame.Role |= Duplicate
+		return
+	}
+	switch kind = bytes.TrimPrefix(kind, []byte("response.")); string(kind) {
+	case "output_text.delta":
+		r.delta(r.part(e, event.Text, true), e.get("delta"))
+	case "refusal.delta":
+		r.delta(r.part(e, event.Refusal, true), e.get("delta"))
+	case "reasoning_text.delta", "reasoning_summary_text.delta", "reasoning.delta":
+		r.delta(r.part(e, event.Reasoning, true), e.get("delta"))
+	case "function_call_arguments.delta", "custom_tool_call_input.delta":
+		r.delta(r.callOf(e, kind), e.get("delta"))
+
+	case "output_text.done":
+		r.partDone(e, event.Text, e.get("text"))
+	case "refusal.done":
+		r.partDone(e, event.Refusal, e.get("refusal"))
+	case "reasoning_text.done", "reasoning_summary_text.done", "reasoning.done":
+		r.partDone(e, event.Reasoning, e.get("text"))
+	case "content_part.done", "reasoning_summary_part.done":
+		if kind, text := partText(e.get("part"), false); kind != "" {
+			r.partDone(e, kind, text)
+		}
+	case "function_call_arguments.done", "custom_tool_call_input.done":
+		p, input := r.callOf(e, kind), e.get("arguments").or(e.get("input"))
+		r.reconcileCall(p, p.decode(input), input.span())
+
+	case "output_item.added":
+		r.itemAdded(r.output(e), e.get("item"))
+	case "output_item.done":
+		r.itemDone(r.output(e), e.get("item"))
+
+	case "created":
+		if len(r.items) > 0 || r.final {
+			r.malformed("begins a second response")
+		}
+		r.setID(e.get("response"), "id")
+	case "queued", "in_progress":
+		r.setID(e.get("response"), "id")
+	case "completed", "incomplete", "failed", "cancelled":
+		r.end(e.get("response"), string(kind))
+	case "error":
+		r.fail(e)
+	}
+}
+
+func (r *responses) output(e value) *output {
+	index := e.get("output_index").index()
+	if r.outputs[index] == nil {
+		r.outputs[index] = &output{}
+		r.track(len(r.outputs))
+	}
+	return r.outputs[index]
+}
+
+// part returns the part that an event names. If the event adds text, that is an
+// open one: a vendor may use the same indexes for one part after another.
+func (r *responses) part(e value, kind event.Kind, adding bool) *part {
+	out, summary := r.output(e), e.get("summary_index")
+	key := partKey{kind, summary.exists(), summary.or(e.get("content_index")).index()}
+	p := out.byKey[key]
+	if p == nil || adding && p.closed {
+		if out.byKey == nil {
+			out.byKey = map[partKey]*part{}
+		}
+		p = r.newPart(kind)
+		out.byKey[key], out.parts = p, append(out.parts, p)
+	}
+	return p
+}
+
+func (r *responses) newPart(kind event.Kind) *part {
+	p := &part{buffer: buffer{kind: kind}}
+	r.parts = append(r.parts, p)
+	r.track(len(r.parts))
+	return p
+}
+
+func (r *responses) delta(p *part, v value) { r.extend(p, p.decode(v), v.span()) }
+
+func (r *responses) partDone(e value, kind event.Kind, text value) {
+	r.frame.Role |= Repeat
+	// After its item, a part may be under an index that nothing else used.
+	if r.output(e).done || !text.exists() || text.is("") {
+		return
+	}
+	p := r.part(e, kind, false)
+	r.reconcile(kind, []*part{p}, []value{text})
+	r.close(&p.buffer)
+}
+
+func (r *responses) itemAdded(out *output, item value) {
+	if out.done {
+		*out = output{call: out.call}
+		if out.call != nil && (out.call.callID == "" || !item.get("call_id").is(out.call.callID)) {
+			out.call = nil
+		}
+	}
+	// Only these two are known to be the client's before they are done.
+	if kind := item.get("type"); kind.is("function_call") || kind.is("custom_tool_call") {
+		c, _ := clientCall(item)
+		r.announce(out, c)
+	}
+}
+
+func (r *responses) itemDone(out *output, item value) {
+	r.frame.Role |= Repeat
+	if c, ok := clientCall(item); ok {
+		r.finishCall(r.announce(out, c), c)
+	} else if !out.done {
+		r.reconcileItems(out.parts, []value{item})
+		for _, p := range out.parts {
+			r.close(&p.buffer)
+		}
+	}
+	out.done = true
+}
+
+// end reads the snapshot of a terminal event, or a response that was not
+// streamed, for which signal is empty.
+func (r *responses) end(response value, signal string) {
+	r.frame.Role |= Terminal | Repeat
+	r.setID(response, "id")
+	r.setUsage(response.get("usage"))
+	if signal == "failed" || isError(response.get("error")) {
+		r.fail(response.get("error"))
+	}
+	// Success needs the event, the status and the details to agree.
+	if signal != "completed" && signal != "" || !r.finishWith(response.get("status"), responsesStatuses) {
+		r.finish, r.outcome = signal, responsesStatuses[signal]
+	}
+	if failed := r.outcome == failure; r.finishWith(response.get("incomplete_details").get("reason"), responsesReasons) && failed {
+		r.outcome = failure
+	}
+	if !r.final {
+		r.snapshot(response.get("output"))
+	}
+	r.terminal, r.final = true, true
+}
+
+func (r *responses) snapshot(output value) {
+	var items []value
+	calls := 0
+	for item := range output.each() {
+		items = append(items, item)
+		if c, ok := clientCall(item); ok {
+			r.snapshotCall(calls, c)
+			calls++
+		}
+	}
+	r.reconcileItems(r.parts, items)
+	if r.sequence.skipped && len(items) == 0 {
+		r.spoil(domain.Gap, "sequence numbers are missing and no snapshot shows what they held")
+	}
+	for _, p := range r.calls {
+		r.close(&p.buffer)
+	}
+}
+
+// partText returns the kind and the text of a part, or no kind if it has none.
+func partText(p value, inReasoning bool) (event.Kind, value) {
+	switch kind := string(p.get("type").tag()); {
+	case kind == "refusal":
+		return event.Refusal, p.get("refusal")
+	case inReasoning || kind == "summary_text" || strings.HasPrefix(kind, "reasoning"):
+		return event.Reasoning, p.get("text")
+	case kind == "output_text" || kind == "text":
+		return event.Text, p.get("text")
+	}
+	return "", value{}
+}

@@ -1,0 +1,59 @@
+package dialect
+
+import (
+	"cmp"
+	"hash/maphash"
+	"slices"
+)
+
+var sequenceSeed = maphash.MakeSeed()
+
+// sequence follows the numbers of Responses events. Some vendors send none, or
+// always the same one, so an event is a duplicate only if it also says what the
+// first event under its number said.
+type sequence struct {
+	seen []numbered // in rising order
+	// skipped is set if numbers are missing, and irregular if an event had none
+	// or an old one.
+	skipped, irregular bool
+}
+
+type numbered struct {
+	number int64
+	sum    uint64
+}
+
+// intact reports whether the numbers prove that no event was lost.
+func (s *sequence) intact() bool { return !s.skipped && !s.irregular }
+
+// duplicate notes an event, and reports whether it is among the last window.
+func (s *sequence) duplicate(e value, kind []byte, window int) bool {
+	field := e.get("sequence_number")
+	if !field.exists() {
+		s.irregular = true
+		return false
+	}
+	// Padding and item ids may differ when an event is sent again.
+	now := numbered{field.index(), maphash.Bytes(sequenceSeed, kind) + 3*maphash.Bytes(sequenceSeed, e.get("delta").tag())}
+	opening := string(kind) == "response.created"
+	if opening {
+		now.sum += maphash.Bytes(sequenceSeed, e.get("response").get("id").raw())
+	}
+	if len(s.seen) == 0 {
+		s.skipped = now.number > 0 && !opening
+	} else if last := s.seen[len(s.seen)-1].number; now.number > last {
+		s.skipped = s.skipped || now.number > last+1
+	} else {
+		i, found := slices.BinarySearchFunc(s.seen, now.number, func(n numbered, number int64) int { return cmp.Compare(n.number, number) })
+		if found && s.seen[i] == now {
+			return true
+		}
+		s.irregular = true
+		return false
+	}
+	if len(s.seen) >= 2*window {
+		s.seen = slices.Delete(s.seen, 0, window)
+	}
+	s.seen = append(s.seen, now)
+	return false
+}
