@@ -1,0 +1,53 @@
+package entity
+
+import "strings"
+
+// Secrets are taken by their prefix and length alone. One with a character wrong
+// fails its checksum and is still all but known.
+var secrets = []Entity{
+	{Name: "jwt", Token: true, Expr: `eyJ[\w-]{8,1000}\.\.?[\w-]{2,}(?:\.[\w-]+){0,3}`},
+	{Name: "aws_access_key", Token: true, Expr: `AKIA[A-Z0-9]{16,}|(?:ASIA|ABIA|ACCA)[A-Z0-9]{16}`},
+	{Name: "api_key_openai", Token: true, Expr: `sk-[\w-]{20,}`, Check: func(c Candidate) bool {
+		return !anthropicKey(c.Text) && looksRandom(c.Text)
+	}},
+	{Name: "api_key_anthropic", Token: true, Expr: `sk-ant-[\w-]{20,}`, Check: func(c Candidate) bool {
+		return looksRandom(c.Text)
+	}},
+	{Name: "api_key_google", Token: true, Expr: `AIza[\w-]{35,}|GOCSPX-[\w-]{28,}|ya29\.[\w-]{20,}(?:\.[\w-]{20,})*`},
+	{Name: "github_token", Expr: `gh[pousr]_[A-Za-z0-9]{36,}|github_pat_[A-Za-z0-9]{22}_[A-Za-z0-9]{20,}`},
+	{Name: "slack_token", Token: true, Expr: `(?:xox[abeoprs]|xoxe\.xox[bp]|xapp)-\d[A-Za-z0-9-]{9,}` +
+		`|hooks\.slack\.com/services/T[A-Z0-9]{6,14}/B[A-Z0-9]{6,14}/[A-Za-z0-9]{20,}`},
+	{Name: "stripe_key", Token: true, Expr: `[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/]{24,}={0,2}`},
+	{Name: "private_key", Expr: privateKey},
+}
+
+const (
+	pemLabel = `[ A-Z0-9]{0,24} PRIVATE KEY(?: BLOCK)?-----`
+	pemEnd   = `-----END` + pemLabel
+	base64   = `[A-Za-z0-9+/]`
+
+	// A header that is only mentioned in a sentence is no key. A key that lacks
+	// its end marker runs to the end of the text.
+	privateKey = `-----BEGIN` + pemLabel + `(?:` +
+		// Key material follows, however it is quoted or wrapped.
+		`\W{0,16}` + base64 + `{32}(?s:.*?)(?:` + pemEnd + `|\z)` +
+		// Or a new line follows; then the end of a code block ends it too.
+		`|[ \t"']{0,8}(?:[\r\n]|\\[rn])(?:[^\x60]*?` + pemEnd + `|[^\x60]*)` +
+		// Or the text ends within the first few characters of the key.
+		`| ?` + base64 + `{1,31}\z)`
+)
+
+func anthropicKey(text string) bool {
+	rest, ok := strings.CutPrefix(text, "sk-ant-")
+	return ok && len(rest) >= 20
+}
+
+// looksRandom tells a key from hyphenated words such as "sk-your-api-key-goes-here".
+func looksRandom(text string) bool {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '-' || r == '_' }) {
+		if len(word) >= 16 || len(word) >= 8 && strings.ContainsAny(word, decimal) {
+			return true
+		}
+	}
+	return false
+}
