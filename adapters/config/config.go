@@ -1,0 +1,108 @@
+// Package config reads draftgate's configuration from YAML or JSON.
+//
+// A file becomes a tree of values that know their lines, the tree is decoded
+// into plain structs, and each section is then checked and compiled. A mistake
+// at any step is an [*Error] that names the file, the line and the field.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/policy"
+)
+
+// Config is a checked configuration, with defaults for what the file left out.
+type Config struct {
+	Limits    domain.Limits
+	Retention Retention
+	Policies  policy.Set
+}
+
+// Retention says how long data is kept. Zero keeps it.
+type Retention struct {
+	Drafts time.Duration
+}
+
+// file is the configuration as written. Each section has a field here, a step
+// in resolve, and an entry in schemas/config.schema.json.
+type file struct {
+	// Schema points an editor at the JSON Schema, and has no other effect.
+	Schema    string                 `json:"$schema"`
+	Limits    limits                 `json:"limits"`
+	Retention retention              `json:"retention"`
+	Policies  map[string]policy.Spec `json:"policies"`
+}
+
+// Load reads the file at path. With no path it returns the defaults.
+func Load(path string) (Config, error) {
+	if path == "" {
+		return Parse("", nil)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return Config{}, fmt.Errorf("cannot read the configuration: %w", err)
+	}
+	return Parse(path, data)
+}
+
+// Parse reads a configuration. Errors call its file name.
+func Parse(name string, data []byte) (Config, error) {
+	var f file
+	doc, err := read(name, data, &f)
+	if err != nil {
+		return Config{}, err
+	}
+	return f.resolve(doc)
+}
+
+func (f file) resolve(doc document) (c Config, err error) {
+	if c.Limits, err = f.Limits.resolve(doc.at("limits")); err != nil {
+		return Config{}, err
+	}
+	if c.Retention, err = f.Retention.resolve(doc.at("retention")); err != nil {
+		return Config{}, err
+	}
+	var policies []*policy.Policy
+	for _, name := range slices.Sorted(maps.Keys(f.Policies)) {
+		p, err := compile(doc.at("policies", name), name, f.Policies[name])
+		if err != nil {
+			return Config{}, err
+		}
+		policies = append(policies, p)
+	}
+	c.Policies = policy.NewSet(policies...)
+	return c, nil
+}
+
+// ParsePolicy reads one policy on its own: what would stand under its name in a
+// configuration. The name is the policy's, and errors give it as the file's.
+func ParsePolicy(name string, data []byte) (*policy.Policy, error) {
+	var spec policy.Spec
+	doc, err := read(name, data, &spec)
+	if err != nil {
+		return nil, err
+	}
+	return compile(doc, name, spec)
+}
+
+func compile(doc document, name string, spec policy.Spec) (*policy.Policy, error) {
+	if err := checkKeywords(doc.at("schema")); err != nil {
+		return nil, err
+	}
+	for _, tool := range slices.Sorted(maps.Keys(spec.Tools)) {
+		if err := checkKeywords(doc.at("tools", tool, "schema")); err != nil {
+			return nil, err
+		}
+	}
+	p, err := policy.Compile(name, spec)
+	if field, ok := errors.AsType[*policy.FieldError](err); ok {
+		return nil, doc.at(field.Path...).errorf("%w", field.Err)
+	}
+	return p, err
+}
