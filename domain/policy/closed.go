@@ -72,7 +72,7 @@ func orElse(found, parents schemas, fallback func(*jsonschema.Schema) any) schem
 // A branch that v does not take lists nothing: its properties went unchecked.
 func (c closer) applying(all, list schemas, v any) schemas {
 	for _, s := range list {
-		next := schemas(slices.Concat(s.AllOf, c.taken(s.AnyOf, v), c.taken(s.OneOf, v))).with(s.Ref)
+		next := slices.Concat(s.AllOf, c.taken(s.AnyOf, v), c.taken(s.OneOf, v)).with(s.Ref)
 		switch {
 		case s.If == nil:
 		case c.fits(s.If, v):

@@ -1,6 +1,10 @@
 package policy
 
-import "github.com/santhosh-tekuri/jsonschema/v6"
+import (
+	"encoding/json"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+)
 
 const (
 	// baseSteps is the work allowed on top of one step for each byte validated.
@@ -82,10 +86,12 @@ func ownSteps(s *jsonschema.Schema, v any) (steps int) {
 		}
 	}
 	switch v := v.(type) {
+	case json.Number:
+		steps = (1+steps)*size(v) - 1 // each comparison writes it out anew
 	case string:
 		steps += len(v)/bytesPerStep + matchSteps(s.Pattern, v)
 		if s.Format != nil {
-			steps += len(v) / 16
+			steps += len(v)/16 + unicodeClasses(v)*stepsPerClass // the format may be regex
 		}
 	case []any:
 		steps += len(v) / 4

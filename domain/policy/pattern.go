@@ -14,6 +14,9 @@ const (
 	maxPatternBytes = 8 << 10
 	// instructionsPerPart weighs a compiled pattern against a schema's parts.
 	instructionsPerPart = 32
+	// A class such as \pL is three bytes to write and a table of kilobytes to parse.
+	partsPerClass = 8
+	stepsPerClass = 64
 )
 
 // pattern is a schema's regular expression, matched in linear time.
@@ -112,6 +115,8 @@ func instructions(tree *syntax.Regexp) int {
 	}
 	return n * max(1, tree.Min, tree.Max)
 }
+
+func unicodeClasses(expr string) int { return strings.Count(expr, `\p`) + strings.Count(expr, `\P`) }
 
 func patternSize(re jsonschema.Regexp) int {
 	if p, ok := re.(*pattern); ok {

@@ -71,19 +71,21 @@ func (s *schema) checkParts() error {
 
 // countParts weighs a schema before it is compiled. A part is an object, a list
 // or a boolean. What slows the compiler more than its size suggests weighs
-// extra: a long path or id, which it copies for all that lies below, and a long
-// list of parts, which it may compare in pairs.
+// extra: a long path or id, which it copies for all that lies below, a long
+// list of parts, which it may compare in pairs, and a pattern's Unicode classes.
 func countParts(v any, pathBytes int) int {
 	n := 1 + pathBytes/bytesPerStep
 	switch v := v.(type) {
 	case bool:
+	case string:
+		return unicodeClasses(v) * partsPerClass
 	case map[string]any:
 		for _, key := range []string{"$id", "id"} {
 			id, _ := v[key].(string)
 			pathBytes += len(id)
 		}
 		for key, item := range v {
-			n += countParts(item, pathBytes+len(key))
+			n += countParts(key, 0) + countParts(item, pathBytes+len(key))
 		}
 	case []any:
 		listed := 0

@@ -116,6 +116,7 @@ func TestRequestSchemasThatAreRefused(t *testing.T) {
 		{`{"$dynamicAnchor":"a","items":{"$dynamicRef":"#a"}}`, invalid, "not supported"},
 		{`{"pattern":"a(?=b)"}`, invalid, "lookahead only"},
 		{`{"pattern":"^(?=a)b|c"}`, invalid, "lookahead only"},
+		{`{"pattern":"` + strings.Repeat(`\\pL`, 2000) + `"}`, limit, "parts"},
 		{`{"maximum":1e999999999}`, limit, "exponent"},
 		{strings.Repeat(`{"not":`, 300) + `{}` + strings.Repeat(`}`, 300), limit, "json_depth"},
 		{`{"properties":{` + repeat(20_000, `"pTHIS":true`) + `}}`, limit, "parts"},
@@ -139,6 +140,7 @@ func TestWorkIsBounded(t *testing.T) {
 		`[[[1]]]`: "ok", strings.Repeat("[", 100) + strings.Repeat("]", 100): "limit_exceeded",
 	})
 	judge(t, `{"items":{"enum":[`+repeat(5000, "THIS")+`]}}`, map[string]string{"[" + repeat(5000, "4999") + "]": "limit_exceeded"})
+	judge(t, `{"items":{"multipleOf":3e-400}}`, map[string]string{"[" + repeat(100_000, "1e400") + "]": "limit_exceeded"})
 
 	// An honest output of some size stays well inside.
 	judge(t, `{"uniqueItems":true,"items":{"properties":{"id":{"type":"integer"},"note":{"anyOf":[{"type":"string"},{"type":"null"}]}}}}`,

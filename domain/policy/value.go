@@ -102,10 +102,13 @@ func appendIdentity(b []byte, v any) []byte {
 	}
 }
 
-// size is about the number of values in v; a long string counts as several.
+// size is about the number of values in v; a long string or number counts as several.
 func size(v any) int {
 	n := 1
 	switch v := v.(type) {
+	case json.Number:
+		_, exp := splitExponent(string(v))
+		n += (len(v) + max(exp, -exp)) / 32
 	case string:
 		n += len(v) / bytesPerStep
 	case []any:
