@@ -108,8 +108,12 @@ func (a *answer) identify(b *buffer, id, name string) {
 	if b.callID == "" {
 		b.callID, d.CallID = id, id
 	}
-	if b.name == "" {
+	if b.item == "" {
+		a.nameless++
+	}
+	if b.name == "" && name != "" {
 		b.name, d.Name = name, name
+		a.nameless--
 	}
 	if a.frame.Role |= ToolCall; b.item == "" || d != (event.Delta{}) {
 		a.push(b, Delta{Delta: d})

@@ -74,7 +74,7 @@ func (m *anthropic) message(message value) {
 }
 
 func (m *anthropic) end() {
-	m.terminal, m.final = true, true
+	m.terminal, m.final = m.finish != "", true
 	m.frame.Role |= Terminal
 	if len(m.open) > 0 {
 		m.spoil(domain.NoTerminal, "a block was never closed")
@@ -99,7 +99,7 @@ func (m *anthropic) begin(content value) *block {
 		m.add(&b.thinking, content.get("thinking"))
 	case "tool_use":
 		m.identify(&b.call, content.get("id").text(), content.get("name").text())
-		b.input = b.call.decode(content.get("input"))
+		b.input = content.get("input").arguments()
 	case "":
 		m.malformed("has a block without a type")
 	default:
@@ -119,7 +119,7 @@ func (m *anthropic) delta(b *block, delta value) {
 	m.add(&b.text, delta.get("text"))
 	m.add(&b.thinking, delta.get("thinking"))
 	if input := delta.get("partial_json"); input.exists() {
-		text := b.call.decode(input)
+		text := input.arguments()
 		if strictjson.Blank(text) && (b.input != "" || b.call.item == "") {
 			m.frame.Role |= ToolCall
 			return

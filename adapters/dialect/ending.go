@@ -41,6 +41,7 @@ type ending struct {
 	// flaw and flawDetail say why an answer that claims success is not whole.
 	flaw       domain.Reason
 	flawDetail string
+	nameless   int // counts the tool calls that have no name yet
 
 	id    string
 	usage jsontext.Value
@@ -58,6 +59,8 @@ func (e *ending) judge(end *event.End) {
 		end.Reason = domain.Reason(e.finish)
 	case e.flaw != "":
 		end.Reason, end.Detail = e.flaw, end.Detail+", but "+e.flawDetail
+	case e.nameless > 0:
+		end.Reason, end.Detail = domain.BrokenArguments, end.Detail+", but a tool call has no name"
 	default:
 		end.Status, end.Detail = event.Completed, ""
 	}

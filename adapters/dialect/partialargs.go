@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/draftgate/draftgate/domain/event"
 )
 
 // partialArgs builds the arguments of a call from values that arrive one at a
@@ -19,6 +21,7 @@ type argument struct {
 	kind     byte // '{', '[', '"', or 'v' for another value; 0 until it is known
 	text     []byte
 	open     bool // a string that is to continue
+	joiner   event.Joiner
 	keys     []string
 	children map[string]*argument
 }
@@ -43,7 +46,7 @@ func (p *partialArgs) set(a *answer, arg value) {
 		if more {
 			p.openStrings++
 		}
-		literal = []byte(escape(text.text()))
+		literal = []byte(escape(at.joiner.Join(text.text())))
 		at.kind, at.open = '"', more
 	case at != nil && at.kind == 0 && literal != nil:
 		at.kind = 'v'
@@ -104,7 +107,7 @@ func (p *partialArgs) find(a *answer, path string) *argument {
 func (arg *argument) appendJSON(out []byte) []byte {
 	switch arg.kind {
 	case '"':
-		return append(append(append(out, '"'), arg.text...), '"')
+		return append(out, `"`+string(arg.text)+arg.joiner.Tail()+`"`...)
 	case '{', '[':
 		out = append(out, arg.kind)
 		for i, key := range arg.keys {

@@ -14,11 +14,17 @@ import (
 // part is a buffer that remembers its text, to check repeats against.
 type part struct {
 	buffer
-	said   strings.Builder
-	joiner event.Joiner
+	said     strings.Builder
+	joiner   event.Joiner
+	repeated bool
 }
 
-func (p *part) text() string { return p.said.String() + p.joiner.Tail() }
+// text returns all that the part has said, now that no more deltas are due.
+func (p *part) text() string {
+	p.said.WriteString(p.joiner.Tail())
+	p.joiner = event.Joiner{}
+	return p.said.String()
+}
 
 func (r *responses) extend(p *part, text string, from Span) {
 	p.said.WriteString(p.joiner.Join(text))
@@ -33,13 +39,13 @@ func (r *responses) lost() {
 func (r *responses) reconcileItems(parts []*part, items []value) {
 	repeats := map[event.Kind][]value{}
 	for _, item := range items {
-		reasoning := item.get("type").is("reasoning")
-		if !reasoning && !item.get("type").is("message") {
+		sort := sortOf(item)
+		if sort == "" {
 			continue
 		}
 		for _, key := range []string{"summary", "content"} {
 			for p := range item.get(key).each() {
-				kind, text := partText(p, reasoning)
+				kind, text := partText(p, sort == event.Reasoning)
 				repeats[kind] = append(repeats[kind], text)
 			}
 		}
@@ -96,6 +102,7 @@ func (r *responses) reconcile(kind event.Kind, parts []*part, repeats []value) {
 // reconcileCall is reconcile for the arguments of one call.
 func (r *responses) reconcileCall(p *part, repeated string, from Span) {
 	r.frame.Role |= Repeat
+	p.repeated = true
 	if repeated == "" || r.flaw != "" {
 		return
 	}

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"bytes"
+	"hash/maphash"
 	"strings"
 
 	"github.com/draftgate/draftgate/domain"
@@ -22,7 +23,7 @@ var (
 type responses struct {
 	*answer
 	sequence sequence
-	outputs  map[int64]*output
+	outputs  map[outputKey]*output
 	parts    []*part // of text, reasoning and refusals, as they began
 	calls    []*part
 	callByID map[string]*part
@@ -34,6 +35,14 @@ type output struct {
 	byKey map[partKey]*part
 	call  *part
 	done  bool
+	sum   uint64 // of the item as it was when done
+}
+
+// outputKey has the sort of item beside its index, since some vendors give all
+// items the same index. A message is of the sort Text.
+type outputKey struct {
+	sort  event.Kind
+	index int64
 }
 
 type partKey struct {
@@ -43,7 +52,7 @@ type partKey struct {
 }
 
 func newResponses(a *answer) grammar {
-	return &responses{answer: a, outputs: map[int64]*output{}, callByID: map[string]*part{}}
+	return &responses{answer: a, outputs: map[outputKey]*output{}, callByID: map[string]*part{}}
 }
 
 func (*responses) done() {}
@@ -83,9 +92,9 @@ func (r *responses) read(e value) {
 		r.reconcileCall(p, p.decode(input), input.span())
 
 	case "output_item.added":
-		r.itemAdded(r.output(e), e.get("item"))
+		r.itemAdded(e, e.get("item"))
 	case "output_item.done":
-		r.itemDone(r.output(e), e.get("item"))
+		r.itemDone(e, e.get("item"))
 
 	case "created":
 		if len(r.items) > 0 || r.final {
@@ -101,19 +110,28 @@ func (r *responses) read(e value) {
 	}
 }
 
-func (r *responses) output(e value) *output {
-	index := e.get("output_index").index()
-	if r.outputs[index] == nil {
-		r.outputs[index] = &output{}
+// output returns the item that an event names, which holds content of kind.
+func (r *responses) output(e value, kind event.Kind) *output {
+	if kind == event.Refusal {
+		kind = event.Text
+	}
+	key := outputKey{kind, e.get("output_index").index()}
+	out := r.outputs[key]
+	if out == nil {
+		out = &output{}
+		r.outputs[key] = out
 		r.track(len(r.outputs))
 	}
-	return r.outputs[index]
+	return out
 }
 
 // part returns the part that an event names. If the event adds text, that is an
 // open one: a vendor may use the same indexes for one part after another.
 func (r *responses) part(e value, kind event.Kind, adding bool) *part {
-	out, summary := r.output(e), e.get("summary_index")
+	out, summary := r.output(e, kind), e.get("summary_index")
+	if adding {
+		out.reuse()
+	}
 	key := partKey{kind, summary.exists(), summary.or(e.get("content_index")).index()}
 	p := out.byKey[key]
 	if p == nil || adding && p.closed {
@@ -138,7 +156,7 @@ func (r *responses) delta(p *part, v value) { r.extend(p, p.decode(v), v.span())
 func (r *responses) partDone(e value, kind event.Kind, text value) {
 	r.frame.Role |= Repeat
 	// After its item, a part may be under an index that nothing else used.
-	if r.output(e).done || !text.exists() || text.is("") {
+	if r.output(e, kind).done || !text.exists() || text.is("") {
 		return
 	}
 	p := r.part(e, kind, false)
@@ -146,31 +164,55 @@ func (r *responses) partDone(e value, kind event.Kind, text value) {
 	r.close(&p.buffer)
 }
 
-func (r *responses) itemAdded(out *output, item value) {
-	if out.done {
-		*out = output{call: out.call}
-		if out.call != nil && (out.call.callID == "" || !item.get("call_id").is(out.call.callID)) {
-			out.call = nil
-		}
-	}
+func (r *responses) itemAdded(e, item value) {
 	// Only these two are known to be the client's before they are done.
 	if kind := item.get("type"); kind.is("function_call") || kind.is("custom_tool_call") {
 		c, _ := clientCall(item)
-		r.announce(out, c)
+		r.announce(r.output(e, event.ToolCall), c)
 	}
 }
 
-func (r *responses) itemDone(out *output, item value) {
+func (r *responses) itemDone(e, item value) {
 	r.frame.Role |= Repeat
-	if c, ok := clientCall(item); ok {
+	c, isCall := clientCall(item)
+	sort := sortOf(item)
+	if isCall {
+		sort = event.ToolCall
+	}
+	if sort == "" {
+		return
+	}
+	out, sum := r.output(e, sort), maphash.Bytes(seed, item.raw())
+	switch {
+	case out.done && out.sum == sum:
+	case isCall:
 		r.finishCall(r.announce(out, c), c)
-	} else if !out.done {
+	default:
+		out.reuse()
 		r.reconcileItems(out.parts, []value{item})
 		for _, p := range out.parts {
 			r.close(&p.buffer)
 		}
 	}
-	out.done = true
+	out.done, out.sum = true, sum
+}
+
+// reuse makes room for another item under the index of one that is done.
+func (out *output) reuse() {
+	if out.done {
+		*out = output{}
+	}
+}
+
+// sortOf returns Text for a message, Reasoning for reasoning, and otherwise "".
+func sortOf(item value) event.Kind {
+	switch string(item.get("type").tag()) {
+	case "message":
+		return event.Text
+	case "reasoning":
+		return event.Reasoning
+	}
+	return ""
 }
 
 // end reads the snapshot of a terminal event, or a response that was not
@@ -210,6 +252,9 @@ func (r *responses) snapshot(output value) {
 		r.spoil(domain.Gap, "sequence numbers are missing and no snapshot shows what they held")
 	}
 	for _, p := range r.calls {
+		if !p.repeated && p.text() == "" {
+			r.spoil(domain.BrokenArguments, "a tool call was only announced")
+		}
 		r.close(&p.buffer)
 	}
 }

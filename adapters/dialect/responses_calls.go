@@ -65,7 +65,7 @@ func (r *responses) newCall(freeText bool) *part {
 // callOf returns the call to which an event of the given kind belongs. A stream
 // that was resumed may name the call only later.
 func (r *responses) callOf(e value, kind []byte) *part {
-	out := r.output(e)
+	out := r.output(e, event.ToolCall)
 	if out.call == nil {
 		out.call = r.newCall(bytes.HasPrefix(kind, []byte("custom")))
 	}
@@ -75,11 +75,14 @@ func (r *responses) callOf(e value, kind []byte) *part {
 
 // announce returns the call of an output, which is a new one if its id is.
 func (r *responses) announce(out *output, c request) *part {
+	if c.id == "" || out.call != nil && out.call.callID == "" {
+		out.reuse()
+	}
 	if out.call == nil || c.id != "" && out.call.callID != "" && c.id != out.call.callID {
 		if known := r.callByID[c.id]; out.call != nil && known != nil {
 			return known
 		}
-		out.call = r.newCall(c.freeText)
+		*out = output{call: r.newCall(c.freeText)}
 	}
 	r.name(out.call, c)
 	return out.call
@@ -108,6 +111,8 @@ func (r *responses) finishCall(p *part, c request) {
 func (r *responses) snapshotCall(n int, c request) {
 	p := r.callByID[c.id]
 	switch {
+	case r.flaw != "":
+		return
 	case n >= len(r.calls):
 		p = r.newCall(c.freeText)
 	case c.id == "" || r.calls[n].callID == "" || r.calls[n].callID == c.id:

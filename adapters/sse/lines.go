@@ -73,7 +73,8 @@ func (l *lines) line() (at span, ended bool, err error) {
 		if i := bytes.IndexByte(rest[:n], '\r'); i >= 0 {
 			n, ended, l.afterCR = i, true, true
 		}
-		if at.to += n; at.to > l.limit && at.to > at.from {
+		// The blank line that closes an event does not count towards its size.
+		if at.to += n; at.to > l.limit && (at.to > at.from || at.to > l.limit+len("\r\n")) {
 			return at, false, ErrTooLarge
 		}
 		l.next = at.to + 1
