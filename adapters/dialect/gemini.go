@@ -76,10 +76,11 @@ func (g *gemini) functionCall(piece value) {
 		g.malformed("begins a tool call inside another")
 	}
 	g.identify(g.call, id, name)
-	for arg := range partial.each() {
-		g.args.set(g.answer, arg)
+	var last value
+	for last = range partial.each() {
+		g.args.set(g.answer, last)
 	}
-	more := piece.get("willContinue").isTrue() || g.args.openStrings > 0
+	more := piece.get("willContinue").isTrue() || last.get("willContinue").isTrue()
 	if string(args.raw()) != "{}" || !more && g.args.root == nil {
 		g.add(g.call, args)
 	}

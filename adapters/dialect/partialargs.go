@@ -11,9 +11,8 @@ import (
 // partialArgs builds the arguments of a call from values that arrive one at a
 // time, each with its JSONPath, and long strings in several pieces.
 type partialArgs struct {
-	root        *argument
-	openStrings int
-	size        int // of all that the response has sent this way
+	root *argument
+	size int // of all that the response has sent this way
 }
 
 // argument is a value under construction.
@@ -40,17 +39,11 @@ func (p *partialArgs) set(a *answer, arg value) {
 	at := p.find(a, arg.get("jsonPath").text())
 	switch {
 	case at != nil && (at.open && literal == nil || at.kind == 0 && text.exists()):
-		if at.open {
-			p.openStrings--
-		}
-		if more {
-			p.openStrings++
-		}
 		literal = []byte(escape(at.joiner.Join(text.text())))
 		at.kind, at.open = '"', more
 	case at != nil && at.kind == 0 && literal != nil:
 		at.kind = 'v'
-	case at != nil && at.kind == '"' && text.is(""):
+	case at != nil && at.kind != 0 && literal == nil && text.text() == "": // marks only the value's end
 		return
 	default:
 		a.malformed("has partial arguments that do not fit together")

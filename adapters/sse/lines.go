@@ -123,5 +123,6 @@ func (l *lines) makeRoom() {
 	case cap(l.buf) > keepBuffer && len(kept) < firstBuffer:
 		into = make([]byte, 0, firstBuffer)
 	}
-	l.buf, l.start = append(into, kept...), 0
+	into = append(into, kept...)
+	l.buf, l.start = into, 0
 }
