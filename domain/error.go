@@ -15,6 +15,7 @@ const (
 	CodeUnknownPolicy Code = "unknown_policy"
 	CodeLimit         Code = "limit_exceeded"
 	CodeUnauthorized  Code = "unauthorized"
+	CodeForbidden     Code = "forbidden"
 	CodeNotFound      Code = "not_found"
 	CodeConflict      Code = "conflict"
 	CodeOverloaded    Code = "overloaded"

@@ -55,7 +55,37 @@ func (s State) View() View {
 	return v
 }
 
-// ViewDraft puts a draft in one piece.
-func ViewDraft(d draft.Draft) *DraftView {
-	return &DraftView{Cursor: d.Cursor(), Text: d.Text(event.Text, event.Refusal), Reasoning: d.Text(event.Reasoning)}
+// ViewWith shows the state with its draft.
+func (s State) ViewWith(d draft.Draft) View {
+	v := s.View()
+	v.Draft = &DraftView{Cursor: d.Cursor(), Text: d.Text(event.Text, event.Refusal), Reasoning: d.Text(event.Reasoning)}
+	return v
+}
+
+// ForViewer keeps only what a draft's frames would tell.
+func (v View) ForViewer() View {
+	return View{ID: v.ID, State: v.State, Reason: v.Reason, Detail: v.Detail, NextSeq: v.NextSeq, Draft: v.Draft}
+}
+
+// ResultDraft rebuilds the draft from the result, if the two say the same.
+func (s State) ResultDraft() (draft.Draft, bool) {
+	if s.Result == nil {
+		return draft.Draft{}, false
+	}
+	d := s.Result.Draft()
+	return d, d.Mark() == s.Draft
+}
+
+// Size is about how many bytes of content the state's view has.
+func (s State) Size() (n int) {
+	for key, value := range s.Open.Metadata {
+		n += len(key) + len(value)
+	}
+	if r := s.Result; r != nil {
+		n += len(r.Text) + len(r.JSON) + len(r.Reasoning)
+		for _, call := range r.ToolCalls {
+			n += len(call.Arguments)
+		}
+	}
+	return n
 }

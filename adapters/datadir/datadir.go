@@ -1,0 +1,67 @@
+// Package datadir owns the data folder: its privacy, its lock and its secrets.
+package datadir
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+)
+
+// The files of a data folder, beside the folder that JetStream keeps there.
+const (
+	AdminToken  = "admin.token"
+	ViewSecret  = "view.secret"
+	Projections = "projections.db"
+	lockFile    = "lock"
+)
+
+// Dir is a data folder that this process holds.
+type Dir struct {
+	path string
+	lock *flock.Flock
+}
+
+// Open makes the folder if need be, closes it to other users, and locks it.
+func Open(path string) (*Dir, error) {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return nil, fmt.Errorf("making the data folder: %w", err)
+	}
+	if err := os.Chmod(path, 0o700); err != nil {
+		return nil, fmt.Errorf("making the data folder private: %w", err)
+	}
+	d := &Dir{path: path, lock: flock.New(filepath.Join(path, lockFile))}
+	if locked, err := d.lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("locking the data folder: %w", err)
+	} else if !locked {
+		return nil, fmt.Errorf("the data folder %s is in use by another draftgate; stop that one first", path)
+	}
+	return d, nil
+}
+
+// Close gives up the lock.
+func (d *Dir) Close() error { return d.lock.Close() }
+
+// Path returns the path of a file in the folder.
+func (d *Dir) Path(name string) string { return filepath.Join(d.path, name) }
+
+// Secret returns the secret in a file, and first makes one if there is none.
+func (d *Dir) Secret(name string) (string, error) {
+	secret, err := ReadSecret(d.Path(name))
+	if secret != "" || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return secret, err
+	}
+	secret = "dg_" + rand.Text()
+	return secret, os.WriteFile(d.Path(name), []byte(secret+"\n"), 0o600)
+}
+
+// ReadSecret reads a file that holds one secret, as an editor may have saved it.
+func ReadSecret(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	return strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff")), err
+}

@@ -1,0 +1,128 @@
+package httpapi
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/event"
+)
+
+// events passes lines to the inbox as they arrive, and checks each first: unlike a
+// NATS producer, this one can be told of a mistake and can mend it.
+func (a *API) events(c *call) error {
+	in := intake{api: a, call: c}
+	if err := in.read(); err != nil {
+		return err
+	}
+	view, err := a.Engine.Settled(c.r.Context(), c.key, in.pos)
+	if err != nil {
+		return err
+	}
+	return c.respond(http.StatusOK, view)
+}
+
+// intake reads one body of events.
+type intake struct {
+	api *API
+	*call
+	// known says that the generation exists.
+	known bool
+	line  int
+	// pos is where the latest lines stand in the inbox.
+	pos uint64
+}
+
+// Room for a byte-order mark and a line ending around an event of the largest size.
+const lineSlack = len("\ufeff\r\n")
+
+func (in *intake) read() error {
+	limit := in.api.Limits.Event
+	batches := bufio.NewScanner(readerFunc(func(p []byte) (int, error) {
+		if err := http.NewResponseController(in.w).SetReadDeadline(time.Now().Add(in.api.Limits.IdleTimeout)); err != nil {
+			return 0, err
+		}
+		return in.r.Body.Read(p)
+	}))
+	batches.Buffer(make([]byte, min(max(in.r.ContentLength+1, 4<<10), 128<<10)), limit+lineSlack)
+	batches.Split(wholeLines())
+	for batches.Scan() {
+		if err := in.submit(batches.Bytes()); err != nil {
+			return err
+		}
+	}
+	switch err := batches.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return atLine(in.line+1, event.TooLong(limit))
+	case err != nil:
+		return domain.Errorf(domain.CodeInvalid, "the body broke off after line %d; resend from next_seq", in.line)
+	}
+	return http.NewResponseController(in.w).SetReadDeadline(time.Time{})
+}
+
+// wholeLines splits off all the whole lines that have arrived, as one token.
+func wholeLines() bufio.SplitFunc {
+	searched := 0 // so that a long line is not searched again after each read
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		end := len(data)
+		if i := bytes.LastIndexByte(data[searched:], '\n'); i >= 0 {
+			end = searched + i + 1
+		} else if !atEOF || end == 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = len(data) - end
+		return end, data[:end], nil
+	}
+}
+
+// submit sends the lines up to the first bad one, and then reports that one.
+func (in *intake) submit(lines []byte) (refusal error) {
+	good, events := 0, 0
+	for raw := range bytes.Lines(lines) {
+		in.line++
+		if line := event.Trim(raw); len(line) > 0 {
+			if refusal = in.check(line); refusal != nil {
+				break
+			}
+			events++
+		}
+		good += len(raw)
+	}
+	if events == 0 {
+		return refusal
+	}
+	var err error
+	in.pos, err = in.api.Engine.Submit(in.r.Context(), in.key, lines[:good])
+	return cmp.Or(err, refusal)
+}
+
+func (in *intake) check(line []byte) error {
+	ev, err := event.Decode(line, in.api.Limits.Event)
+	switch {
+	case err != nil:
+		return atLine(in.line, err)
+	case ev.Type == event.TypeOpen:
+		_, _, err = in.api.Engine.Open(in.r.Context(), in.key, *ev.Open)
+		err = atLine(in.line, err)
+	case !in.known:
+		err = in.api.Engine.Exists(in.r.Context(), in.key)
+	}
+	in.known = true
+	return err
+}
+
+func atLine(number int, err error) error {
+	if e, ok := errors.AsType[*domain.Error](err); ok {
+		return domain.Errorf(e.Code, "line %d: %s", number, e.Message)
+	}
+	return err
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }

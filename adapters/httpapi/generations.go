@@ -1,0 +1,104 @@
+package httpapi
+
+import (
+	"cmp"
+	"net/http"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/event"
+	"github.com/draftgate/draftgate/domain/generation"
+	"github.com/draftgate/draftgate/projections/results"
+)
+
+// viewTokenGrace lets a page that reloads show a draft for a while after its end.
+const viewTokenGrace = 15 * time.Minute
+
+func (a *API) open(c *call) error {
+	var body struct {
+		ID *string `json:"id"`
+		event.Open
+	}
+	if err := c.decode(&body, a.Limits.Event); err != nil {
+		return err
+	}
+	if body.ID == nil {
+		body.ID = new(uuid.Must(uuid.NewV7()).String())
+	}
+	c.key.ID = *body.ID
+	if err := cmp.Or(domain.CheckID("the id", c.key.ID), body.Check()); err != nil {
+		return err
+	}
+	view, created, err := a.Engine.Open(c.r.Context(), c.key, body.Open)
+	if err != nil {
+		return err
+	}
+	status := http.StatusOK
+	if created {
+		status = http.StatusCreated
+		c.w.Header().Set("Location", "/v1/generations/"+c.key.ID)
+	}
+	return c.respond(status, struct {
+		generation.View
+		ViewToken string `json:"view_token"`
+	}{view, a.Keys.ViewToken(c.key, time.Now().Add(a.Limits.Lifetime+viewTokenGrace))})
+}
+
+func (a *API) show(c *call) error {
+	p := c.params()
+	wait := p.wait()
+	if p.err != nil {
+		return p.err
+	}
+	ctx, done := a.patient(c)
+	defer done()
+	view, err := a.Engine.View(ctx, c.key, wait)
+	if err != nil {
+		return err
+	}
+	return c.respond(http.StatusOK, view)
+}
+
+func (a *API) cancel(c *call) error {
+	view, err := a.Engine.Cancel(c.r.Context(), c.key, domain.Requested)
+	if err != nil {
+		return err
+	}
+	if c.caller.Viewing != "" {
+		view = view.ForViewer()
+	}
+	return c.respond(http.StatusOK, view)
+}
+
+func (a *API) history(c *call) error {
+	state, err := a.Engine.State(c.r.Context(), c.key)
+	if err != nil {
+		return err
+	}
+	return c.respond(http.StatusOK, map[string]any{"transitions": state.History})
+}
+
+func (a *API) list(c *call) (err error) {
+	p := c.params()
+	q := results.Query{
+		Workspace: c.caller.Workspace, Session: p.Get("session"), Principal: p.Get("principal"), Operation: p.Get("operation"),
+		Since: p.time("since"), Until: p.time("until"), After: p.Get("after"), Limit: p.limit(),
+	}
+	if state := p.Get("state"); state != "" {
+		q.State, err = generation.ParsePhase(state)
+	}
+	if err = cmp.Or(err, p.err); err != nil {
+		return err
+	}
+	views, next, err := a.Results.List(c.r.Context(), q, a.Engine.Peek)
+	if err != nil {
+		return err
+	}
+	page := map[string]any{"generations": views, "next": nil}
+	if next != "" {
+		page["next"] = next
+	}
+	return c.respond(http.StatusOK, page)
+}

@@ -1,0 +1,96 @@
+package httpapi
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/event"
+)
+
+var statuses = map[domain.Code]int{
+	domain.CodeInvalid:       http.StatusBadRequest,
+	domain.CodeMalformed:     http.StatusBadRequest,
+	domain.CodeUnknownPolicy: http.StatusBadRequest,
+	domain.CodeUnauthorized:  http.StatusUnauthorized,
+	domain.CodeForbidden:     http.StatusForbidden,
+	domain.CodeNotFound:      http.StatusNotFound,
+	domain.CodeConflict:      http.StatusConflict,
+	domain.CodeLimit:         http.StatusRequestEntityTooLarge,
+	domain.CodeOverloaded:    http.StatusTooManyRequests,
+	domain.CodeUnavailable:   http.StatusServiceUnavailable,
+}
+
+// Status is the HTTP status of an error code.
+func Status(code domain.Code) int { return cmp.Or(statuses[code], http.StatusInternalServerError) }
+
+func (a *API) refuse(c *call, err error) {
+	public := domain.Public(err)
+	switch public.Code {
+	case domain.CodeUnauthorized:
+		c.w.Header().Set("WWW-Authenticate", "Bearer")
+	case domain.CodeOverloaded, domain.CodeUnavailable:
+		c.w.Header().Set("Retry-After", "1")
+	case domain.CodeInternal:
+		if a.Serving.Err() != nil {
+			public = errShuttingDown
+		} else if c.r.Context().Err() == nil {
+			a.Log.Error("a request failed", "route", c.r.Pattern, "error", err)
+		}
+	}
+	_ = c.respond(Status(public.Code), map[string]*domain.Error{"error": public})
+}
+
+// respond returns an error only if nothing has been written.
+func (c *call) respond(status int, body any) error {
+	data, err := json.Marshal(body, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	c.w.Header().Set("Content-Type", "application/json")
+	c.w.Header().Set("Content-Length", strconv.Itoa(len(data)+1))
+	c.w.WriteHeader(status)
+	_ = c.write(append(data, '\n')) // the client has gone
+	return nil
+}
+
+// writeTimeout is how long a client may leave one write unread.
+const writeTimeout = time.Minute
+
+func (c *call) write(data []byte) error {
+	if err := http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
+		return err
+	}
+	_, err := c.w.Write(data)
+	return err
+}
+
+// readTimeout is how long a client may take to send a body that is not a stream.
+const readTimeout = time.Minute
+
+// decode reads a JSON body strictly. An empty one leaves into as it is.
+func (c *call) decode(into any, limit int) error {
+	control := http.NewResponseController(c.w)
+	if err := control.SetReadDeadline(time.Now().Add(readTimeout)); err != nil {
+		return err
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(c.w, c.r.Body, int64(limit)))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return domain.Errorf(domain.CodeLimit, "the body is larger than %d bytes (limits.event)", limit)
+	} else if err != nil {
+		return domain.Errorf(domain.CodeInvalid, "the body did not arrive whole")
+	}
+	if body = event.Trim(body); len(body) > 0 {
+		if err := json.Unmarshal(body, into, json.RejectUnknownMembers(true)); err != nil {
+			return domain.Errorf(domain.CodeInvalid, "in the body, %s", event.Explain(err))
+		}
+	}
+	return control.SetReadDeadline(time.Time{})
+}

@@ -1,0 +1,40 @@
+package httpapi
+
+import (
+	"cmp"
+	"io/fs"
+	"net/http"
+
+	"github.com/draftgate/draftgate/domain"
+)
+
+func (a *API) health(c *call) error {
+	return c.respond(http.StatusOK, map[string]string{"status": "ok"})
+}
+
+func (a *API) ready(c *call) error {
+	if a.Serving.Err() != nil {
+		return errShuttingDown
+	}
+	if err := cmp.Or(a.Engine.Ready(), a.Results.Ready()); err != nil {
+		return domain.Errorf(domain.CodeUnavailable, "%v", err)
+	}
+	return c.respond(http.StatusOK, map[string]string{"status": "ready"})
+}
+
+var errShuttingDown = &domain.Error{Code: domain.CodeUnavailable, Message: "the server is shutting down"}
+
+func (a *API) metrics(c *call) error {
+	a.Metrics.ServeHTTP(c.w, c.r)
+	return nil
+}
+
+func (a *API) schema(c *call) error {
+	name := c.r.PathValue("name")
+	if info, err := fs.Stat(a.Schemas, name); err != nil || info.IsDir() {
+		names, _ := fs.Glob(a.Schemas, "*") // the pattern is valid
+		return domain.Errorf(domain.CodeNotFound, "there is no schema %.80q; there are %v", name, names)
+	}
+	http.ServeFileFS(c.w, c.r, a.Schemas, name)
+	return nil
+}

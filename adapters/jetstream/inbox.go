@@ -1,0 +1,59 @@
+package jetstream
+
+import (
+	"context"
+	"errors"
+
+	js "github.com/nats-io/nats.go/jetstream"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/engine"
+)
+
+// Inbox is the stream of raw events.
+type Inbox struct {
+	stream
+}
+
+var _ engine.Inbox = (*Inbox)(nil)
+
+// Append implements engine.Inbox.
+func (in *Inbox) Append(ctx context.Context, key domain.Key, lines []byte) (uint64, error) {
+	ack, err := in.api.Publish(ctx, subject(inSubjects, key), lines)
+	if refusal, ok := errors.AsType[*js.APIError](err); ok {
+		return 0, domain.Errorf(domain.CodeOverloaded, "the inbox takes no more events for now (limits.inbox): %s", refusal.Description)
+	} else if err != nil {
+		return 0, err
+	}
+	return ack.Sequence, nil
+}
+
+// Follow implements engine.Inbox.
+func (in *Inbox) Follow(ctx context.Context, fold func(engine.Message)) error {
+	err := in.consume(ctx, 1, false, func(m js.Msg, meta *js.MsgMetadata) error {
+		fold(engine.Message{Key: keyOf(inSubjects, m.Subject()), Data: m.Data(), Pos: meta.Sequence.Stream, At: meta.Timestamp})
+		return nil
+	})
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// Last implements engine.Inbox.
+func (in *Inbox) Last(ctx context.Context) (uint64, error) {
+	state, err := in.state(ctx)
+	if state.Msgs == 0 {
+		return 0, err
+	}
+	return state.LastSeq, err
+}
+
+// Trim implements engine.Inbox. Cutting off a stream's head leaves no holes to
+// slow it down, as purging by subject would.
+func (in *Inbox) Trim(ctx context.Context, pos uint64) error {
+	if pos <= 1 {
+		return nil // a purge up to 0 is a purge of everything
+	}
+	return in.handle.Purge(ctx, js.WithPurgeSequence(pos))
+}

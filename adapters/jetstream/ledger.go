@@ -1,0 +1,112 @@
+package jetstream
+
+import (
+	"context"
+	"errors"
+
+	"github.com/nats-io/nats.go"
+	js "github.com/nats-io/nats.go/jetstream"
+
+	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/ledger"
+	"github.com/draftgate/draftgate/projections/results"
+)
+
+// Ledger is the stream of decisions.
+type Ledger struct {
+	stream
+}
+
+var (
+	_ engine.Ledger  = (*Ledger)(nil)
+	_ results.Source = (*Ledger)(nil)
+)
+
+// OpenLedger sets up the ledger alone. Direct gets stay off, since a replica may
+// answer them from the past.
+func OpenLedger(ctx context.Context, nc *nats.Conn) (*Ledger, error) {
+	s, err := setup(ctx, nc, js.StreamConfig{
+		Name: LedgerStream, Description: "Decisions, hash-chained",
+		Subjects: []string{ledgerSubjects + "*.*", committedSubjects + "*.*", policySubjects + "*"},
+	})
+	return &Ledger{s}, err
+}
+
+// address gives a record's subject, and the filter that its whole chain fits.
+//
+// A generation's records lie on two subjects, so that the decision and the message
+// that backends consume are one write. Every writer must check the very same
+// filter: a cluster compares writes in flight by its text.
+func address(h ledger.Header) (to, chain string) {
+	if h.Type == ledger.Policy {
+		return policySubjects + h.PolicyVersion, policySubjects + h.PolicyVersion
+	}
+	family := ledgerSubjects
+	if h.Type.Published() {
+		family = committedSubjects
+	}
+	return subject(family, h.Key()), subject("draftgate.*.", h.Key())
+}
+
+const (
+	// maxRecord stays below the largest message that the file store takes.
+	maxRecord = 31 << 20
+	// errCodeInFlight is a cluster's conflict with a write that is not yet stored.
+	errCodeInFlight js.ErrorCode = 10164
+)
+
+// Append implements engine.Ledger.
+func (l *Ledger) Append(ctx context.Context, h ledger.Header, data []byte, after uint64) (uint64, error) {
+	if len(data) > maxRecord {
+		return 0, engine.ErrTooLarge
+	}
+	to, chain := address(h)
+	ack, err := l.api.Publish(ctx, to, data, js.WithExpectLastSequenceForSubject(after, chain))
+	refusal, refused := errors.AsType[*js.APIError](err)
+	switch {
+	case err == nil:
+		return ack.Sequence, nil
+	case errors.Is(err, nats.ErrMaxPayload):
+		return 0, engine.ErrTooLarge
+	case refused && (refusal.ErrorCode == js.JSErrCodeStreamWrongLastSequence || refusal.ErrorCode == errCodeInFlight):
+		return 0, engine.ErrConflict
+	}
+	return 0, err
+}
+
+// Load implements engine.Ledger.
+func (l *Ledger) Load(ctx context.Context, h ledger.Header) ([]ledger.Entry, error) {
+	_, chain := address(h)
+	var entries []ledger.Entry
+	for from := uint64(1); ; {
+		m, err := l.handle.GetMsg(ctx, from, js.WithGetMsgSubject(chain))
+		if errors.Is(err, js.ErrMsgNotFound) {
+			return entries, nil
+		} else if err != nil {
+			return nil, err
+		}
+		entries, from = append(entries, ledger.Entry{Seq: m.Sequence, Data: m.Data}), m.Sequence+1
+	}
+}
+
+// Last implements results.Source.
+func (l *Ledger) Last(ctx context.Context) (uint64, error) {
+	state, err := l.state(ctx)
+	return state.LastSeq, err
+}
+
+// Read implements results.Source.
+func (l *Ledger) Read(ctx context.Context, from uint64, each func(ledger.Entry) error) error {
+	return l.consume(ctx, from, true, asEntries(each))
+}
+
+// Follow implements results.Source.
+func (l *Ledger) Follow(ctx context.Context, from uint64, each func(ledger.Entry) error) error {
+	return l.consume(ctx, from, false, asEntries(each))
+}
+
+func asEntries(each func(ledger.Entry) error) func(js.Msg, *js.MsgMetadata) error {
+	return func(m js.Msg, meta *js.MsgMetadata) error {
+		return each(ledger.Entry{Seq: meta.Sequence.Stream, Data: m.Data()})
+	}
+}

@@ -1,0 +1,155 @@
+// Package jetstream keeps draftgate's three logs on NATS JetStream, answers the
+// requests that come over NATS, and runs the embedded server.
+package jetstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	js "github.com/nats-io/nats.go/jetstream"
+
+	"github.com/draftgate/draftgate/domain"
+)
+
+// The streams.
+const (
+	InboxStream  = "DRAFTGATE_INBOX"
+	DraftsStream = "DRAFTGATE_DRAFTS"
+	LedgerStream = "DRAFTGATE_LEDGER"
+)
+
+// The beginnings of subjects. All but a policy's go on with workspace and id.
+const (
+	inSubjects        = "draftgate.in."
+	statusSubjects    = "draftgate.status."
+	catchupSubjects   = "draftgate.catchup."
+	frameSubjects     = "draftgate.frame."
+	draftSubjects     = "draftgate.draft."
+	ledgerSubjects    = "draftgate.ledger."
+	committedSubjects = "draftgate.committed."
+	// A policy's subject has three tokens, so it fits no generation's filter.
+	policySubjects = "draftgate.policy."
+
+	ownInbox = "_DRAFTGATE"
+)
+
+func subject(family string, key domain.Key) string { return family + key.Workspace + "." + key.ID }
+
+func keyOf(family, subject string) domain.Key {
+	workspace, id, _ := strings.Cut(subject[len(family):], ".")
+	return domain.Key{Workspace: workspace, ID: id}
+}
+
+// Streams are the three logs.
+type Streams struct {
+	Inbox  *Inbox
+	Frames *Frames
+	Ledger *Ledger
+}
+
+// requestTimeout bounds each request to JetStream whose context has no deadline.
+const requestTimeout = 10 * time.Second
+
+// Setup creates the streams, or brings their settings up to date. Drafts are kept
+// for keepDrafts, or with 0 until their stream is full.
+func Setup(ctx context.Context, nc *nats.Conn, limits domain.Limits, keepDrafts time.Duration) (*Streams, error) {
+	// Dedup is by seq. A long window would let one producer's Nats-Msg-Id shadow
+	// another's, and this is the shortest that the server allows.
+	const dedup = 100 * time.Millisecond
+	inbox, inboxErr := setup(ctx, nc, js.StreamConfig{
+		Name: InboxStream, Description: "Raw events of open generations",
+		Subjects: []string{inSubjects + "*.*"}, PersistMode: js.AsyncPersistMode, Duplicates: dedup,
+		MaxAge: max(2*limits.Lifetime, time.Minute), MaxBytes: limits.Inbox, Discard: js.DiscardNew,
+	})
+	frames, framesErr := setup(ctx, nc, js.StreamConfig{
+		Name: DraftsStream, Description: "Guarded draft frames",
+		Subjects: []string{frameSubjects + "*.*"}, PersistMode: js.AsyncPersistMode, Duplicates: dedup,
+		MaxAge: keepDrafts, MaxBytes: limits.Drafts, AllowDirect: true,
+		RePublish: &js.RePublish{Source: frameSubjects + ">", Destination: draftSubjects + ">"},
+	})
+	ledger, ledgerErr := OpenLedger(ctx, nc)
+	if err := errors.Join(inboxErr, framesErr, ledgerErr); err != nil {
+		return nil, err
+	}
+	return &Streams{&Inbox{inbox}, &Frames{frames}, ledger}, nil
+}
+
+// stream is what the three logs share.
+type stream struct {
+	name   string
+	nc     *nats.Conn
+	api    js.JetStream
+	handle js.Stream
+}
+
+func setup(ctx context.Context, nc *nats.Conn, cfg js.StreamConfig) (stream, error) {
+	api, err := js.New(nc, js.WithDefaultTimeout(requestTimeout))
+	if err != nil {
+		return stream{}, err
+	}
+	handle, err := api.CreateOrUpdateStream(ctx, cfg)
+	if err != nil {
+		return stream{}, fmt.Errorf("setting up the stream %s: %w", cfg.Name, err)
+	}
+	return stream{cfg.Name, nc, api, handle}, nil
+}
+
+// state takes a handle of its own, since Info on a shared one is a data race.
+func (s stream) state(ctx context.Context) (js.StreamState, error) {
+	handle, err := s.api.Stream(ctx, s.name)
+	if err != nil {
+		return js.StreamState{}, fmt.Errorf("asking for the state of %s: %w", s.name, err)
+	}
+	return handle.CachedInfo().State, nil
+}
+
+// errDone ends a consume without an error.
+var errDone = errors.New("done")
+
+// consume hands each message from the sequence number from on to each, in order.
+// It returns when each fails or ctx ends, and if finite, also at the stream's end.
+// No call of each outlasts it.
+func (s stream) consume(ctx context.Context, from uint64, finite bool, each func(js.Msg, *js.MsgMetadata) error) error {
+	consumer, err := s.handle.OrderedConsumer(ctx, js.OrderedConsumerConfig{
+		DeliverPolicy: js.DeliverByStartSequencePolicy, OptStartSeq: from, InactiveThreshold: 30 * time.Second,
+	})
+	if err != nil || finite && consumer.CachedInfo().NumPending == 0 {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var calling sync.Mutex
+	running, err := consumer.Consume(func(m js.Msg) {
+		calling.Lock()
+		defer calling.Unlock()
+		if ctx.Err() != nil {
+			return
+		}
+		meta, err := m.Metadata()
+		if err == nil {
+			err = each(m, meta)
+		}
+		if err == nil && finite && meta.NumPending == 0 {
+			err = errDone
+		}
+		if err != nil {
+			stop(err)
+		}
+	}, js.PullMaxMessagesWithBytesLimit(4096, maxPayload+1<<20))
+	if err != nil {
+		return err
+	}
+	<-ctx.Done()
+	running.Stop()
+	calling.Lock()
+	defer calling.Unlock()
+	if err := context.Cause(ctx); !errors.Is(err, errDone) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,202 @@
+// Package node wires the adapters, the projections and the engine into one running
+// server. The command line starts it, and so do tests that want the real thing.
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/draftgate/draftgate/adapters/access"
+	"github.com/draftgate/draftgate/adapters/config"
+	"github.com/draftgate/draftgate/adapters/datadir"
+	"github.com/draftgate/draftgate/adapters/httpapi"
+	"github.com/draftgate/draftgate/adapters/jetstream"
+	"github.com/draftgate/draftgate/adapters/metrics"
+	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/projections/drafts"
+	"github.com/draftgate/draftgate/projections/results"
+	"github.com/draftgate/draftgate/schemas"
+)
+
+// Options says how to run a Node.
+type Options struct {
+	Config config.Config
+	// Data is the data folder.
+	Data string
+	// Listen and NATSListen are hosts and ports. Port 0 picks a free one.
+	Listen, NATSListen string
+	// Token is the admin key. If empty, the one in the data folder is used or made.
+	Token string
+	// Heartbeat is the longest silence on a stream. The default is 10 seconds.
+	Heartbeat time.Duration
+	// Drain is how long Close lets incoming streams run on. The default is 5 seconds.
+	Drain time.Duration
+	Log   *slog.Logger
+}
+
+// Node is a running server.
+type Node struct {
+	// URL and NATSURL are where it listens, and Token is its admin key.
+	URL, NATSURL, Token string
+
+	opts Options
+	dir  *datadir.Dir
+	// closers undo the steps of the start, last first.
+	closers []func() error
+	closed  sync.Once
+}
+
+// Start returns once the node has recovered its state and is serving.
+func Start(ctx context.Context, opts Options) (*Node, error) {
+	n := &Node{opts: opts}
+	if err := n.start(ctx); err != nil {
+		return nil, errors.Join(err, n.Close())
+	}
+	return n, nil
+}
+
+func (n *Node) start(ctx context.Context) error {
+	cfg, log := n.opts.Config, n.opts.Log
+	if err := n.openData(); err != nil {
+		return err
+	}
+	keys, err := n.keys()
+	if err != nil {
+		return err
+	}
+	// Early, so that a port in use is reported before a long recovery.
+	listener, err := net.Listen("tcp", n.opts.Listen)
+	if err != nil {
+		return fmt.Errorf("the HTTP address: %w", err)
+	}
+	n.onClose(func() { _ = listener.Close() }) // the server may have closed it
+	nc, err := n.startNATS()
+	if err != nil {
+		return err
+	}
+	streams, err := jetstream.Setup(ctx, nc, cfg.Limits, cfg.Retention.Drafts)
+	if err != nil {
+		return err
+	}
+	store, err := n.openResults(ctx, streams.Ledger)
+	if err != nil {
+		return err
+	}
+	hub := drafts.New(streams.Frames, log)
+	eng, err := engine.Start(ctx, engine.Config{
+		Ledger: streams.Ledger, Inbox: streams.Inbox, Results: store, Drafts: hub,
+		Policies: cfg.Policies, Limits: cfg.Limits, Log: log,
+	})
+	if err != nil {
+		return err
+	}
+	n.onClose(func() { within(lastWrites, eng.Close) })
+	stopAnswering, err := jetstream.Responder{Engine: eng, Drafts: hub, Log: log}.Listen(nc)
+	if err != nil {
+		return err
+	}
+	n.onClose(stopAnswering)
+
+	serving, stopServing := context.WithCancel(context.Background())
+	api := &httpapi.API{
+		Engine: eng, Drafts: hub, Results: store, Ledger: streams.Ledger, Keys: keys,
+		Metrics: metrics.Handler(eng), Schemas: schemas.Files, Limits: cfg.Limits,
+		Heartbeat: cmp.Or(n.opts.Heartbeat, 10*time.Second), Serving: serving, Log: log,
+	}
+	n.serveHTTP(listener, api.Handler())
+	n.onClose(stopServing)
+	return nil
+}
+
+// lastWrites is how long Close waits for the decisions that are under way.
+const lastWrites = 10 * time.Second
+
+func within(limit time.Duration, f func(context.Context)) {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	f(ctx)
+}
+
+func (n *Node) onClose(f func()) {
+	n.closers = append(n.closers, func() error { f(); return nil })
+}
+
+// Close stops taking requests, lets those under way finish, and stores what has
+// been decided. Generations fed by events stay open for the next start.
+func (n *Node) Close() (err error) {
+	n.closed.Do(func() {
+		for _, undo := range slices.Backward(n.closers) {
+			err = errors.Join(err, undo())
+		}
+	})
+	return err
+}
+
+func (n *Node) openData() (err error) {
+	if n.dir, err = datadir.Open(n.opts.Data); err == nil {
+		n.closers = append(n.closers, n.dir.Close)
+	}
+	return err
+}
+
+func (n *Node) keys() (*access.Keys, error) {
+	viewSecret, err := n.dir.Secret(datadir.ViewSecret)
+	if n.Token = n.opts.Token; n.Token == "" && err == nil {
+		n.Token, err = n.dir.Secret(datadir.AdminToken)
+	}
+	return access.New(n.Token, viewSecret), err
+}
+
+func (n *Node) startNATS() (*nats.Conn, error) {
+	server, err := jetstream.StartServer(jetstream.ServerConfig{Dir: n.opts.Data, Listen: n.opts.NATSListen, AdminToken: n.Token, Log: n.opts.Log})
+	if err != nil {
+		return nil, err
+	}
+	n.onClose(server.Close)
+	if n.opts.NATSListen != "" {
+		n.NATSURL = server.URL()
+	}
+	nc, err := server.Dial()
+	if err == nil {
+		n.onClose(nc.Close)
+	}
+	return nc, err
+}
+
+func (n *Node) openResults(ctx context.Context, source results.Source) (*results.Store, error) {
+	store, err := results.Open(ctx, n.dir.Path(datadir.Projections), source, n.opts.Log)
+	if err == nil {
+		n.closers = append(n.closers, store.Close)
+	}
+	return store, err
+}
+
+func (n *Node) serveHTTP(listener net.Listener, handler http.Handler) {
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(n.opts.Log.Handler(), slog.LevelWarn),
+	}
+	n.URL = "http://" + listener.Addr().String()
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			n.opts.Log.Error("the HTTP server stopped", "error", err)
+		}
+	}()
+	n.onClose(func() {
+		within(cmp.Or(n.opts.Drain, 5*time.Second), func(ctx context.Context) {
+			if server.Shutdown(ctx) != nil {
+				_ = server.Close() // what still runs is cut, and ends as interrupted
+			}
+		})
+	})
+}

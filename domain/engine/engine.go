@@ -1,0 +1,180 @@
+// Package engine runs the rules of the domain against the interfaces in ports.go.
+//
+// Each open generation has a runner, fed either from the Inbox or, through a
+// Feed, by a live connection. The runner orders and assembles deltas in memory
+// and shows the draft on a Stage. Only its decisions go to the Ledger, and nobody
+// is told of one before it is stored.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/draft"
+	"github.com/draftgate/draftgate/domain/generation"
+	"github.com/draftgate/draftgate/domain/policy"
+)
+
+// Config is everything that an Engine needs.
+type Config struct {
+	Ledger   Ledger
+	Inbox    Inbox
+	Results  Results
+	Drafts   Drafts
+	Policies policy.Set
+	Limits   domain.Limits
+	Log      *slog.Logger
+}
+
+// Engine runs the generations of one node.
+type Engine struct {
+	cfg Config
+
+	// life ends when the engine gives up on its work; intake, before that, when
+	// it stops taking more.
+	life, intake     context.Context
+	kill, stopIntake context.CancelFunc
+	loops, work      sync.WaitGroup
+
+	// A runner stays here until Results has its decision, so between the two
+	// every generation is known without asking the ledger.
+	mu      sync.Mutex
+	runners map[domain.Key]*runner
+	closed  bool
+
+	folded Watermark
+	// Ledger writes are counted so that the fold cannot run away from the disk.
+	writesBegun, writesEnded atomic.Uint64
+	written                  Watermark
+	// trouble is why the last ledger write failed, until one succeeds.
+	trouble atomic.Pointer[error]
+
+	open, duplicates, late atomic.Int64
+}
+
+// Start takes up the generations that were open at the last stop, and returns
+// once the inbox has been folded again. Results must be up to date.
+func Start(ctx context.Context, cfg Config) (*Engine, error) {
+	e := &Engine{cfg: cfg, runners: map[domain.Key]*runner{}}
+	e.life, e.kill = context.WithCancel(context.WithoutCancel(ctx))
+	e.intake, e.stopIntake = context.WithCancel(e.life)
+	if err := e.start(ctx); err != nil {
+		e.kill()
+		e.Close(ctx)
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *Engine) start(ctx context.Context) error {
+	if err := e.storePolicies(ctx); err != nil {
+		return fmt.Errorf("storing the policies: %w", err)
+	}
+	if err := e.resume(ctx); err != nil {
+		return fmt.Errorf("resuming open generations: %w", err)
+	}
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	e.loops.Go(func() {
+		if err := e.cfg.Inbox.Follow(e.intake, e.fold); err != nil {
+			e.cfg.Log.Error("the inbox cannot be read", "error", err)
+			fail(err)
+		}
+	})
+	if err := e.catchUp(ctx); err != nil {
+		return fmt.Errorf("folding the inbox: %w", errors.Join(err, context.Cause(ctx)))
+	}
+	e.loops.Go(e.sweep)
+	return nil
+}
+
+// Close ends live generations as interrupted, and waits until the decisions
+// under way are stored or ctx ends. Generations fed from the inbox stay open,
+// and continue after the next Start.
+func (e *Engine) Close(ctx context.Context) {
+	defer context.AfterFunc(ctx, e.kill)()
+	e.stopIntake()
+	e.loops.Wait()
+	for _, r := range e.all() {
+		r.interruptIfLive()
+	}
+	e.mu.Lock()
+	e.closed = true
+	e.mu.Unlock()
+	e.work.Wait()
+	e.kill()
+}
+
+// spawn runs f in the background, unless the engine has closed.
+func (e *Engine) spawn(f func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if !e.closed {
+		e.work.Go(f)
+	}
+}
+
+// Ready returns nil if new generations are welcome, or else why not.
+func (e *Engine) Ready() error {
+	switch {
+	case e.intake.Err() != nil:
+		return domain.Errorf(domain.CodeUnavailable, "the server is shutting down")
+	case e.trouble.Load() != nil:
+		return domain.Errorf(domain.CodeUnavailable, "the ledger cannot be written; the server's log has the cause")
+	case e.open.Load() >= int64(e.cfg.Limits.OpenGenerations):
+		return domain.Errorf(domain.CodeOverloaded, "%s", e.tooMany())
+	}
+	return nil
+}
+
+func (e *Engine) tooMany() string {
+	return fmt.Sprintf("%d generations are open already (limits.open_generations)", e.cfg.Limits.OpenGenerations)
+}
+
+// Stats counts what the ledger does not show.
+type Stats struct {
+	// Open is the number of undecided generations.
+	Open int64
+	// Duplicates and Late count dropped events: repeats, and those after a decision.
+	Duplicates, Late int64
+}
+
+// Stats returns the counts since the start.
+func (e *Engine) Stats() Stats {
+	return Stats{Open: e.open.Load(), Duplicates: e.duplicates.Load(), Late: e.late.Load()}
+}
+
+func (e *Engine) find(key domain.Key) *runner {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.runners[key]
+}
+
+// claim returns a key's runner, making one for a new generation. It returns nil
+// if the generation was decided and has left memory.
+func (e *Engine) claim(key domain.Key) (r *runner, made bool, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if r = e.runners[key]; r != nil {
+		return r, false, nil
+	}
+	if known, err := e.cfg.Results.Has(key); known || err != nil {
+		return nil, false, err
+	}
+	r = e.newRunner(generation.State{Key: key}, draft.Draft{})
+	e.runners[key] = r
+	return r, true, nil
+}
+
+func (e *Engine) all() []*runner {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Collect(maps.Values(e.runners))
+}

@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/event"
+	"github.com/draftgate/draftgate/domain/generation"
+)
+
+// Submit puts well-formed event lines in the inbox, and returns their position.
+func (e *Engine) Submit(ctx context.Context, key domain.Key, lines []byte) (uint64, error) {
+	if r := e.find(key); r != nil {
+		r.mu.Lock()
+		taken := r.live && !r.sealed
+		r.mu.Unlock()
+		if taken {
+			return 0, domain.Errorf(domain.CodeConflict, "generation %s is fed by a provider's stream, and takes no events", key.ID)
+		}
+	}
+	return e.cfg.Inbox.Append(ctx, key, lines)
+}
+
+// Settled returns the view after the inbox up to pos: decided, if those events
+// bring a decision.
+func (e *Engine) Settled(ctx context.Context, key domain.Key, pos uint64) (generation.View, error) {
+	if err := e.folded.Wait(ctx, pos); err != nil {
+		return generation.View{}, err
+	}
+	if r := e.find(key); r != nil {
+		if err := r.settle(ctx); err != nil {
+			return generation.View{}, err
+		}
+	}
+	return e.view(ctx, key)
+}
+
+// catchUp returns once everything that is in the inbox now has been folded.
+func (e *Engine) catchUp(ctx context.Context) error {
+	last, err := e.cfg.Inbox.Last(ctx)
+	for err == nil {
+		// Look again now and then: the inbox may have aged out meanwhile.
+		round, cancel := context.WithTimeout(ctx, time.Second)
+		err = e.folded.Wait(round, last)
+		cancel()
+		if err == nil || ctx.Err() != nil {
+			break
+		}
+		var now uint64
+		now, err = e.cfg.Inbox.Last(ctx)
+		last = min(last, now)
+	}
+	return err
+}
+
+// fold takes one message of the inbox. It waits for no decision, so that one
+// generation never holds up another.
+func (e *Engine) fold(m Message) {
+	defer e.folded.Rise(m.Pos)
+	lines := bytes.TrimSpace(m.Data)
+	if len(event.Trim(lines)) == 0 {
+		return
+	}
+	r, made := e.runnerFor(m.Key)
+	if r == nil {
+		e.late.Add(int64(bytes.Count(lines, []byte("\n")) + 1))
+		return
+	}
+	excess := made && e.open.Load() > int64(e.cfg.Limits.OpenGenerations)
+	number := 0
+	for line := range bytes.Lines(m.Data) {
+		number++
+		if line = event.Trim(line); len(line) == 0 {
+			continue
+		}
+		ev, err := event.Decode(line, e.cfg.Limits.Event)
+		if err != nil {
+			err = fmt.Errorf("line %d of a message: %w", number, err)
+		} else if ev.Type == event.TypeOpen {
+			*ev.Open, err = e.resolve(m.Key, *ev.Open)
+		}
+		if excess {
+			err = domain.Errorf(domain.CodeLimit, "%s", e.tooMany())
+		}
+		r.take(&ev, err, m)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.show()
+}
+
+// maxWrites is how many ledger writes may be under way before the fold waits
+// with the next new generation.
+const maxWrites = 256
+
+// runnerFor returns nil if no generation has a use for events under this key.
+func (e *Engine) runnerFor(key domain.Key) (r *runner, made bool) {
+	if r := e.find(key); r != nil {
+		return r, false
+	}
+	err := cmp.Or(domain.CheckID("the workspace", key.Workspace), domain.CheckID("the id", key.ID))
+	if err == nil {
+		err = e.written.Wait(e.life, max(e.writesBegun.Load(), maxWrites)-maxWrites)
+	}
+	if err == nil {
+		r, made, err = e.claim(key)
+	}
+	if err != nil {
+		e.cfg.Log.Warn("dropped events from the inbox", "error", err)
+	}
+	return r, made
+}
+
+// take handles one line of the inbox: an event, or why it is refused. It takes mu.
+func (r *runner) take(ev *event.Event, refusal error, m Message) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.firstPos == 0 {
+		r.firstPos = m.Pos
+	}
+	if !r.live {
+		r.expire(m.At)
+	}
+	if r.live || r.sealed {
+		r.e.late.Add(1)
+		return
+	}
+	r.hear(m.At)
+	switch {
+	case refusal != nil:
+		r.refuse(ev.Open, refusal, m.At)
+	case ev.Type != event.TypeOpen:
+		r.offer(ev, m.At)
+	case r.fields == nil:
+		if t, err := r.e.terms(m.Key, *ev.Open); err != nil {
+			r.refuse(ev.Open, err, m.At)
+		} else {
+			r.begin(*ev.Open, t, m.At)
+		}
+	case r.fields.Equal(*ev.Open):
+		r.e.duplicates.Add(1)
+	default:
+		r.end(generation.Endf(generation.Failed, domain.ConflictingEvent, "seq 0 arrived twice with different content"))
+	}
+}
+
+// refuse fails the generation for a bad event, since a NATS producer has no
+// other way to hear of it. The fields of a refused open are kept, so that the
+// generation can be found by them.
+func (r *runner) refuse(fields *event.Open, cause error, at time.Time) {
+	if r.fields == nil && fields != nil {
+		r.begin(*fields, terms{}, at)
+	}
+	reason := domain.MalformedEvent
+	if domain.Is(cause, domain.CodeLimit) {
+		reason = domain.LimitExceeded
+	}
+	r.end(generation.Endf(generation.Failed, reason, "%v", cause))
+}

@@ -1,0 +1,140 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/event"
+	"github.com/draftgate/draftgate/domain/generation"
+	"github.com/draftgate/draftgate/domain/policy"
+)
+
+// Open begins a generation, and returns once that is stored. If it had begun
+// before with the same fields, created is false; with others, the error has
+// CodeConflict.
+func (e *Engine) Open(ctx context.Context, key domain.Key, fields event.Open) (view generation.View, created bool, err error) {
+	if created, err = e.openOnce(key, fields); err != nil {
+		return view, false, err
+	}
+	if r := e.find(key); r != nil {
+		if err := e.stored(ctx, r.opened); err != nil {
+			return view, false, err
+		}
+	}
+	view, err = e.view(ctx, key)
+	return view, created, err
+}
+
+func (e *Engine) openOnce(key domain.Key, fields event.Open) (created bool, err error) {
+	if fields, err = e.resolve(key, fields); err != nil {
+		return false, err
+	}
+	for {
+		first, err := e.fieldsOf(key)
+		if err != nil {
+			return false, err
+		} else if first != nil {
+			return false, generation.SameOpen(key, *first, fields)
+		}
+		if created, err := e.create(key, fields, false); created || err != nil {
+			return created, err
+		}
+	}
+}
+
+// create begins a generation unless someone else just has.
+func (e *Engine) create(key domain.Key, fields event.Open, live bool) (bool, error) {
+	t, err := e.terms(key, fields)
+	if err = cmp.Or(err, e.Ready()); err != nil {
+		return false, err
+	}
+	r, _, err := e.claim(key)
+	if r == nil {
+		return false, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.fields != nil {
+		return false, nil
+	}
+	r.live = live
+	r.begin(fields, t, time.Now())
+	return true, nil
+}
+
+// begin takes the open event and stores it in the background, while deltas
+// already flow into the buffers.
+func (r *runner) begin(fields event.Open, t terms, at time.Time) {
+	r.setUp(fields, t)
+	r.hear(at)
+	cmd := generation.Open{At: at, Fields: fields, Live: r.live}
+	if t.policy != nil {
+		cmd.PolicyVersion = t.policy.Version
+		r.drain(at)
+	}
+	r.e.spawnWrite(func() error { return r.record(cmd) }, func(err error) {
+		if err != nil {
+			r.e.cfg.Log.Error("an open was not stored", "generation", r.key.ID, "error", err)
+			return
+		}
+		close(r.opened)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.show()
+	})
+}
+
+// resolve fills in what an open event leaves to defaults and to its parent.
+func (e *Engine) resolve(key domain.Key, fields event.Open) (event.Open, error) {
+	fields.Policy = cmp.Or(fields.Policy, policy.Default)
+	fields.Source = cmp.Or(fields.Source, event.SourceModel)
+	if fields.Parent == "" {
+		return fields, nil
+	}
+	parent, err := e.fieldsOf(domain.Key{Workspace: key.Workspace, ID: fields.Parent})
+	if parent == nil {
+		return fields, cmp.Or(err, domain.Errorf(domain.CodeInvalid, "the parent %s is not a generation", fields.Parent))
+	}
+	fields.Operation = cmp.Or(fields.Operation, parent.Operation)
+	return fields, nil
+}
+
+// fieldsOf returns what a generation was opened with, or nil if it was not.
+func (e *Engine) fieldsOf(key domain.Key) (*event.Open, error) {
+	if r := e.find(key); r != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return r.fields, nil
+	}
+	s, err := e.cfg.Results.State(key)
+	if domain.Is(err, domain.CodeNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return &s.Open, nil
+}
+
+// terms is what a generation is held to.
+type terms struct {
+	policy   *policy.Policy
+	contract *policy.Contract
+}
+
+func (e *Engine) terms(key domain.Key, fields event.Open) (terms, error) {
+	p, err := e.cfg.Policies.Get(fields.Policy)
+	if err != nil {
+		return terms{}, err
+	}
+	return e.termsUnder(p, key, fields)
+}
+
+func (e *Engine) termsUnder(p *policy.Policy, key domain.Key, fields event.Open) (terms, error) {
+	contract, err := p.Contract(key.ID, fields, e.cfg.Limits)
+	if err != nil {
+		return terms{}, err
+	}
+	return terms{p, contract}, nil
+}

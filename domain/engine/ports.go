@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/draft"
+	"github.com/draftgate/draftgate/domain/generation"
+	"github.com/draftgate/draftgate/domain/ledger"
+)
+
+// Errors of Ledger.Append.
+var (
+	// ErrConflict means that another record got in first: reload and decide again.
+	ErrConflict = errors.New("the chain has moved on")
+	// ErrTooLarge means that the record can never be stored.
+	ErrTooLarge = errors.New("the record is too large to store")
+)
+
+// Ledger is the only truth and the only lock.
+type Ledger interface {
+	// Append stores a record durably if the last one of its chain has the sequence
+	// number after, or 0 for none. After an error other than the two above, the
+	// record may or may not have been stored.
+	Append(ctx context.Context, h ledger.Header, data []byte, after uint64) (seq uint64, err error)
+	// Load returns the chain to which a record with this header belongs.
+	Load(ctx context.Context, h ledger.Header) ([]ledger.Entry, error)
+}
+
+// Message is one write to the inbox: events, one a line.
+type Message struct {
+	Key  domain.Key
+	Data []byte
+	// Pos is its position in the inbox, which means nothing after a restart.
+	Pos uint64
+	At  time.Time
+}
+
+// Inbox holds raw events until their generation is decided.
+type Inbox interface {
+	Append(ctx context.Context, key domain.Key, lines []byte) (pos uint64, err error)
+	// Follow hands every message, old and new, to fold in order until ctx ends.
+	Follow(ctx context.Context, fold func(Message)) error
+	// Last is the position of the newest message, or 0 if the inbox is empty.
+	Last(ctx context.Context) (uint64, error)
+	// Trim drops the messages before pos.
+	Trim(ctx context.Context, pos uint64) error
+}
+
+// Results is the ledger's projection, from which the engine reads whatever it no
+// longer holds.
+type Results interface {
+	Has(key domain.Key) (bool, error)
+	// State fails with CodeNotFound for an unknown key.
+	State(key domain.Key) (generation.State, error)
+	Undecided() ([]generation.State, error)
+	// Await returns once the record with this sequence number is projected.
+	Await(ctx context.Context, seq uint64) error
+}
+
+// Drafts carries drafts to viewers.
+type Drafts interface {
+	// Begin sets up a generation's stage. Viewers already have shown.
+	Begin(key domain.Key, shown draft.Draft) Stage
+	// Recall returns the draft of a generation that has no stage.
+	Recall(ctx context.Context, s generation.State) (draft.Draft, error)
+}
+
+// Stage is where one generation's draft is shown.
+type Stage interface {
+	// Show must not block: it is called for every delta.
+	Show(d draft.Draft, status draft.Status)
+	// End shows the final draft and state, and returns once they are stored.
+	End(ctx context.Context, d draft.Draft, status draft.Status)
+}

@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/generation"
+)
+
+// trimEvery is how often the inbox is rid of what no open generation needs. That
+// keeps a restart quick, and unguarded text on the disk short-lived.
+const trimEvery = 2 * time.Second
+
+// sweep ends the generations that are out of time, and trims the inbox.
+func (e *Engine) sweep() {
+	l := e.cfg.Limits
+	shortest := min(l.GapTimeout, l.IdleTimeout, l.Lifetime)
+	expiry := time.NewTicker(min(max(shortest/8, 10*time.Millisecond), time.Second))
+	defer expiry.Stop()
+	trim := time.NewTicker(trimEvery)
+	defer trim.Stop()
+	var trimmed uint64 = 1
+	for {
+		select {
+		case <-expiry.C:
+			e.expire(time.Now())
+		case <-trim.C:
+			trimmed = e.trim(trimmed)
+		case <-e.intake.Done():
+			return
+		}
+	}
+}
+
+// expire judges by now only after everything stored before now has been folded,
+// so a backlog expires nothing that was whole.
+func (e *Engine) expire(now time.Time) {
+	var due []*runner
+	for _, r := range e.all() {
+		r.mu.Lock()
+		if r.overdue(now) != nil {
+			due = append(due, r)
+		}
+		r.mu.Unlock()
+	}
+	if len(due) == 0 || e.catchUp(e.intake) != nil {
+		return
+	}
+	for _, r := range due {
+		r.mu.Lock()
+		r.expire(now)
+		r.mu.Unlock()
+	}
+}
+
+func (r *runner) expire(now time.Time) {
+	if ending := r.overdue(now); ending != nil {
+		r.end(ending)
+	}
+}
+
+func (r *runner) overdue(now time.Time) *generation.Ending {
+	switch l := &r.e.cfg.Limits; {
+	case r.sealed || r.began.IsZero():
+		return nil
+	case r.window.Waiting() > 0 && now.Sub(r.stuck) > l.GapTimeout:
+		return generation.Endf(generation.Incomplete, domain.Gap, "seq %d did not arrive within %v (limits.gap_timeout)", r.window.Next(), l.GapTimeout)
+	case now.Sub(r.began) > l.Lifetime:
+		return generation.Endf(generation.Expired, domain.Lifetime, "it was open for more than %v (limits.lifetime)", l.Lifetime)
+	case now.Sub(r.heard) > l.IdleTimeout:
+		return generation.Endf(generation.Expired, domain.Idle, "nothing arrived for %v (limits.idle_timeout)", l.IdleTimeout)
+	}
+	return nil
+}
+
+// trim returns the position before which the inbox is now empty.
+func (e *Engine) trim(trimmed uint64) uint64 {
+	keep := e.folded.At() + 1
+	for _, r := range e.all() {
+		r.mu.Lock()
+		if r.firstPos != 0 && !r.state.Phase().Decided() {
+			keep = min(keep, r.firstPos)
+		}
+		r.mu.Unlock()
+	}
+	if keep <= trimmed {
+		return trimmed
+	}
+	if err := e.cfg.Inbox.Trim(e.intake, keep); err != nil {
+		if e.intake.Err() == nil {
+			e.cfg.Log.Warn("the inbox was not trimmed", "error", err)
+		}
+		return trimmed
+	}
+	return keep
+}

@@ -1,0 +1,118 @@
+// Package drafts is the projection that viewers read.
+//
+// Each open generation has a stage, which cuts its growing draft into frames,
+// writes them to the Log and wakes its viewers. Viewers pull from the stage at
+// their own pace and have no queue, so a slow one costs nothing and slows nobody.
+package drafts
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/draft"
+	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/generation"
+)
+
+// Log keeps frames, and passes them on to those who subscribe to it.
+type Log interface {
+	// Append does not wait for the frame to be stored.
+	Append(key domain.Key, frame []byte) error
+	// AppendLast returns once the frame, and so each one before it, can be read.
+	AppendLast(ctx context.Context, key domain.Key, frame []byte) error
+	// Read hands over the frames that are still kept, in order.
+	Read(ctx context.Context, key domain.Key, each func(frame []byte)) error
+}
+
+// Hub holds the stages of one node.
+type Hub struct {
+	frames Log
+	log    *slog.Logger
+
+	mu     sync.Mutex
+	stages map[domain.Key]*stage
+	// behind has the stages with something that viewers have not been given.
+	behind []*stage
+	pause  time.Duration
+}
+
+var _ engine.Drafts = (*Hub)(nil)
+
+// New makes a Hub.
+func New(frames Log, log *slog.Logger) *Hub {
+	return &Hub{frames: frames, log: log, stages: map[domain.Key]*stage{}}
+}
+
+// Begin implements engine.Drafts.
+func (h *Hub) Begin(key domain.Key, shown draft.Draft) engine.Stage {
+	status := generation.State{}.Status(shown)
+	s := &stage{hub: h, key: key, draft: shown, status: status}
+	s.shown = &edition{draft: shown, status: status, stale: make(chan struct{})}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.stages[key] = s
+	return s
+}
+
+func (h *Hub) find(key domain.Key) *stage {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.stages[key]
+}
+
+// Frames are cut every minPause, for all stages at once, so that they share
+// wake-ups and writes. Under load the pause grows, which caps frames a second.
+const (
+	minPause      = 50 * time.Millisecond
+	maxPause      = 500 * time.Millisecond
+	pausePerStage = 200 * time.Microsecond
+)
+
+// queue gives a stage a place in the next round.
+func (h *Hub) queue(s *stage) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.behind = append(h.behind, s); len(h.behind) == 1 {
+		time.AfterFunc(max(h.pause, minPause), h.round)
+	}
+}
+
+func (h *Hub) round() {
+	h.mu.Lock()
+	behind := h.behind
+	h.behind, h.pause = nil, min(time.Duration(len(behind))*pausePerStage, maxPause)
+	h.mu.Unlock()
+	for _, s := range behind {
+		s.mu.Lock()
+		s.queued = false
+		s.cut()
+		s.mu.Unlock()
+	}
+}
+
+// Recall implements engine.Drafts. The log may have lost its tail in a crash, or
+// have aged out; a committed draft is then rebuilt from its result.
+func (h *Hub) Recall(ctx context.Context, s generation.State) (draft.Draft, error) {
+	d, _, err := h.recall(ctx, s)
+	return d, err
+}
+
+func (h *Hub) recall(ctx context.Context, s generation.State) (d draft.Draft, rebuilt bool, err error) {
+	err = h.frames.Read(ctx, s.Key, func(data []byte) {
+		var f draft.Frame
+		if json.Unmarshal(data, &f) == nil {
+			d.Apply(f)
+		}
+	})
+	if err == nil && s.Result != nil && d.Mark() != s.Draft {
+		if whole, ok := s.ResultDraft(); ok {
+			return whole, true, nil
+		}
+	}
+	return d, false, err
+}

@@ -1,0 +1,161 @@
+package results
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/generation"
+	"github.com/draftgate/draftgate/domain/ledger"
+)
+
+// A batch is written when it is this old or this large, or when a reader needs it.
+const (
+	maxBatchAge     = 100 * time.Millisecond
+	maxBatchRecords = 8192
+	maxBatchBytes   = 16 << 20
+)
+
+// catchUp projects what the ledger has beyond the file's position, after checking
+// that the two agree on the record at that position.
+func (s *Store) catchUp(ctx context.Context) error {
+	var position uint64
+	var hash string
+	if err := s.view(func(t tables) error { position, hash = t.position(); return nil }); err != nil {
+		return err
+	}
+	last, err := s.source.Last(ctx)
+	if err != nil {
+		return err
+	}
+	foreign := domain.Errorf(domain.CodeUnavailable,
+		"%s has seen ledger record %d, but the ledger has lost or replaced it. Restore the ledger from a backup, or accept it as it is with `draftgate rebuild`", s.path, position)
+	agreed := position == 0
+	err = s.source.Read(ctx, max(position, 1), func(e ledger.Entry) error {
+		if agreed {
+			return s.receive(e)
+		}
+		_, stored, _ := ledger.ReadHeader(e.Data) // an unreadable record has no hash
+		if agreed = e.Seq == position && stored == hash; !agreed {
+			return foreign
+		}
+		return nil
+	})
+	if err == nil && !agreed {
+		err = foreign
+	}
+	if err == nil {
+		err = s.flush()
+	}
+	s.received.Rise(last)
+	s.projected.Rise(last)
+	return err
+}
+
+func (s *Store) follow(ctx context.Context) {
+	_, _ = backoff.Retry(ctx, func() (none struct{}, err error) {
+		return none, s.source.Follow(ctx, s.received.At()+1, s.receive)
+	}, backoff.WithMaxElapsedTime(0), backoff.WithBackOff(backoff.NewConstantBackOff(time.Second)),
+		backoff.WithNotify(func(err error, _ time.Duration) { s.log.Error("the projection is stuck", "error", err) }))
+}
+
+// receive adds a record to the batch.
+func (s *Store) receive(e ledger.Entry) error {
+	record, err := generation.Decode(e)
+	if errors.Is(err, ledger.ErrNewerFormat) {
+		return err
+	} else if err != nil {
+		// Stopping here would also stop the audit that explains it.
+		s.log.Error("skipped a record; run `draftgate audit verify`", "error", err)
+		record = generation.Record{Seq: e.Seq}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.batch) >= maxBatchRecords || s.batchSize >= maxBatchBytes {
+		if err := s.write(); err != nil {
+			return err
+		}
+	}
+	s.batch, s.batchSize = append(s.batch, change{record, e.Data}), s.batchSize+len(e.Data)
+	s.received.Rise(e.Seq)
+	return nil
+}
+
+func (s *Store) flushLazily(ctx context.Context) {
+	for s.received.Wait(ctx, s.projected.At()+1) == nil {
+		select {
+		case <-time.After(maxBatchAge):
+		case <-ctx.Done():
+			return
+		}
+		if err := s.flush(); err != nil && s.trouble.Swap(&err) == nil {
+			s.log.Error("the projection cannot be written", "error", err)
+		}
+	}
+}
+
+func (s *Store) flush() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.write()
+}
+
+// write stores the batch and the position in one transaction. It needs mu.
+func (s *Store) write() error {
+	if len(s.batch) == 0 {
+		return nil
+	}
+	last := s.batch[len(s.batch)-1]
+	err := s.update(func(t tables) error {
+		for _, c := range s.batch {
+			if c.Generation != "" {
+				t.apply(c)
+			}
+		}
+		t.put(metaTable, []byte("position"), append(number(last.Seq), last.Hash...))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	s.trouble.Store(nil)
+	s.batch, s.batchSize = nil, 0
+	s.projected.Rise(last.Seq)
+	return nil
+}
+
+// Ready returns nil unless the file cannot be written.
+func (s *Store) Ready() error {
+	if s.trouble.Load() != nil {
+		return domain.Errorf(domain.CodeUnavailable, "the projection cannot be written; the server's log has the cause")
+	}
+	return nil
+}
+
+// Await implements engine.Results. It does not hurry the batch.
+func (s *Store) Await(ctx context.Context, seq uint64) error { return s.projected.Wait(ctx, seq) }
+
+// reach returns as soon as the record with this sequence number can be read.
+func (s *Store) reach(ctx context.Context, seq uint64) error {
+	if err := s.received.Wait(ctx, seq); err != nil || s.projected.At() >= seq {
+		return err
+	}
+	return s.flush()
+}
+
+// sync makes the read that follows see every record acknowledged before it.
+func (s *Store) sync(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	last, err := s.source.Last(ctx)
+	if err == nil {
+		err = s.reach(ctx, last)
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return domain.Errorf(domain.CodeUnavailable, "the projection is behind the ledger; try again")
+	}
+	return err
+}

@@ -1,0 +1,218 @@
+package results
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"hash/crc32"
+	"slices"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/generation"
+	"github.com/draftgate/draftgate/domain/ledger"
+)
+
+// The file's buckets. Numbers are 8 bytes, big-endian, and 0 ends a name. A place
+// is the time and the sequence number of a generation's first record.
+//
+//	meta         "layout" → layout;  "position" → seq, hash
+//	records      seq → the record
+//	generations  workspace, id → place, each record's seq
+//	index        workspace, term, place → id
+//	feed         workspace, seq → nothing
+//	undecided    workspace, id → nothing
+const (
+	metaTable        = "meta"
+	recordsTable     = "records"
+	generationsTable = "generations"
+	indexTable       = "index"
+	feedTable        = "feed"
+	undecidedTable   = "undecided"
+)
+
+var allTables = []string{metaTable, recordsTable, generationsTable, indexTable, feedTable, undecidedTable}
+
+// layout changes whenever the above does. A file with another one is built anew.
+const layout = "1"
+
+const placeLen = 16
+
+// tables reads and writes the buckets. bbolt has no checksums on its pages, so
+// each value ends in one. Damage panics here as it does in bbolt, for Store.guard.
+type tables struct {
+	tx *bolt.Tx
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func checksum(key, value []byte) uint32 {
+	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, value)
+}
+
+func checked(key, stored []byte) []byte {
+	n := len(stored) - crc32.Size
+	if n < 0 || checksum(key, stored[:n]) != binary.BigEndian.Uint32(stored[n:]) {
+		panic("a value fails its checksum")
+	}
+	return stored[:n:n]
+}
+
+func (t tables) bucket(table string) *bolt.Bucket {
+	b := t.tx.Bucket([]byte(table))
+	if b == nil {
+		panic("the table " + table + " is missing")
+	}
+	return b
+}
+
+// get returns nil for a missing key. The value lasts as long as the transaction.
+func (t tables) get(table string, key []byte) []byte {
+	if stored := t.bucket(table).Get(key); stored != nil {
+		return checked(key, stored)
+	}
+	return nil
+}
+
+func (t tables) put(table string, key, value []byte) {
+	b := t.bucket(table)
+	b.FillPercent = 0.9 // most keys only grow
+	stored := append(make([]byte, 0, len(value)+crc32.Size), value...)
+	if err := b.Put(key, binary.BigEndian.AppendUint32(stored, checksum(key, value))); err != nil {
+		panic(err)
+	}
+}
+
+func (t tables) delete(table string, key []byte) {
+	if err := t.bucket(table).Delete(key); err != nil {
+		panic(err)
+	}
+}
+
+// prepare gives empty tables to a new file, or to one with another layout.
+func (t tables) prepare() error {
+	if t.tx.Bucket([]byte(metaTable)) != nil && string(t.get(metaTable, []byte("layout"))) == layout {
+		return nil
+	}
+	for name, _ := t.tx.Cursor().First(); name != nil; name, _ = t.tx.Cursor().First() {
+		if err := t.tx.DeleteBucket(bytes.Clone(name)); err != nil {
+			return err
+		}
+	}
+	for _, table := range allTables {
+		if _, err := t.tx.CreateBucket([]byte(table)); err != nil {
+			return err
+		}
+	}
+	t.put(metaTable, []byte("layout"), []byte(layout))
+	return nil
+}
+
+// readAll visits every value, both in order and through the branch pages.
+func (t tables) readAll() {
+	for _, table := range allTables {
+		b := t.bucket(table)
+		walk, seek := b.Cursor(), b.Cursor()
+		for key, stored := walk.First(); key != nil; key, stored = walk.Next() {
+			checked(key, stored)
+			if found, _ := seek.Seek(key); !bytes.Equal(found, key) {
+				panic("a key is out of order")
+			}
+		}
+	}
+}
+
+func (t tables) position() (seq uint64, hash string) {
+	if v := t.get(metaTable, []byte("position")); v != nil {
+		return binary.BigEndian.Uint64(v), string(v[8:])
+	}
+	return 0, ""
+}
+
+// apply projects one record.
+func (t tables) apply(c change) {
+	key, seq := generationKey(c.Key()), number(c.Seq)
+	t.put(recordsTable, seq, c.data)
+
+	row := t.get(generationsTable, key)
+	first := row == nil
+	if first {
+		row = slices.Concat(moment(c.At), seq)
+	}
+	row = slices.Concat(row, seq)
+	t.put(generationsTable, key, row)
+
+	entry := func(term string) []byte { return append(prefix(c.Workspace, term), row[:placeLen]...) }
+	id := []byte(c.Generation)
+	if first {
+		for _, term := range append(labelTerms(c.Operation, c.Session, c.Principal), anyTerm, stateTerm(generation.Received)) {
+			t.put(indexTable, entry(term), id)
+		}
+		t.put(undecidedTable, key, nil)
+	}
+	if n := len(c.Transitions); n > 0 && c.Transitions[n-1].State.Decided() {
+		t.delete(undecidedTable, key)
+		t.delete(indexTable, entry(stateTerm(generation.Received)))
+		t.put(indexTable, entry(stateTerm(c.Transitions[n-1].State)), id)
+	}
+	if c.Type.Published() {
+		t.put(feedTable, append(prefix(c.Workspace), seq...), nil)
+	}
+}
+
+// entries copies out a generation's records. There are none for an unknown key.
+func (t tables) entries(key domain.Key) (entries []ledger.Entry) {
+	if row := t.get(generationsTable, generationKey(key)); row != nil {
+		for seq := range slices.Chunk(row[placeLen:], 8) {
+			entries = append(entries, t.entry(seq))
+		}
+	}
+	return entries
+}
+
+func (t tables) entry(seq []byte) ledger.Entry {
+	data := t.get(recordsTable, seq)
+	if data == nil {
+		panic("a record is missing")
+	}
+	return ledger.Entry{Seq: binary.BigEndian.Uint64(seq), Data: bytes.Clone(data)}
+}
+
+func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
+
+// moment sorts like the time. Times before 1970 are all the same.
+func moment(t time.Time) []byte { return number(uint64(max(t.UnixMicro(), 0))) }
+
+func prefix(names ...string) (key []byte) {
+	for _, name := range names {
+		key = append(append(key, name...), 0)
+	}
+	return key
+}
+
+func generationKey(key domain.Key) []byte { return append(prefix(key.Workspace), key.ID...) }
+
+// anyTerm is the term that every generation has.
+const anyTerm = "*"
+
+// stateTerm lumps the undecided phases together: the ledger does not tell them apart.
+func stateTerm(p generation.Phase) string {
+	if !p.Decided() {
+		p = generation.Received
+	}
+	return "=" + string(p)
+}
+
+// labelTerms has a term for each label that is set. Labels are any text, so a
+// term holds a digest.
+func labelTerms(labels ...string) (terms []string) {
+	for i, label := range labels {
+		if label != "" {
+			sum := sha256.Sum256([]byte(label))
+			terms = append(terms, string(rune('a'+i))+string(sum[:16]))
+		}
+	}
+	return terms
+}
