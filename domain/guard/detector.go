@@ -69,7 +69,7 @@ func keywordPatterns(keywords []string) ([]automaton.Pattern, error) {
 	}
 	quoted, size := make([]string, len(keywords)), 0
 	for i, keyword := range keywords {
-		folded := fold.String([]byte(keyword))
+		folded := string(fold.Append(nil, []byte(keyword)))
 		if strings.TrimSpace(folded) == "" {
 			return nil, fmt.Errorf("keyword %d is blank", i+1)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/draftgate/draftgate/domain/guard/automaton"
 	"github.com/draftgate/draftgate/domain/guard/entity"
@@ -21,10 +22,12 @@ type pending struct {
 	candidates []candidate
 	// queues hold each source's hits until nothing can begin before them.
 	queues []queue
-	// due is scratch space for the hits that leave the queues together.
-	due []hit
 	// masking is the overlapping masks so far, until no more can join.
 	masking masking
+
+	// Scratch space.
+	due    []hit
+	folded []byte
 }
 
 type hit struct{ source, start, end int }
@@ -83,10 +86,21 @@ func (s *Stream) collect(char rune) {
 // check asks a hit's entity whether it is real, showing it the view up to an offset.
 func (s *Stream) check(h hit, to int) bool {
 	check := s.plan.sources[h.source].entity.Check
-	return check == nil || check(entity.Candidate{
-		Before: fold.String(s.view(max(0, h.start-entity.Behind), h.start)),
-		Text:   fold.String(s.view(h.start, h.end)),
-		After:  fold.String(s.view(h.end, to)),
+	if check == nil {
+		return true
+	}
+	// Every date is a candidate for something, so a check must not allocate. It
+	// keeps none of its strings, which lets them borrow the scratch space.
+	s.folded = s.folded[:0]
+	part := func(from, to int) string {
+		start := len(s.folded)
+		s.folded = fold.Append(s.folded, s.view(from, to))
+		return unsafe.String(unsafe.SliceData(s.folded[start:]), len(s.folded)-start)
+	}
+	return check(entity.Candidate{
+		Before: part(max(0, h.start-entity.Behind), h.start),
+		Text:   part(h.start, h.end),
+		After:  part(h.end, to),
 	})
 }
 

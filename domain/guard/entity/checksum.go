@@ -7,16 +7,16 @@ import (
 	"strings"
 )
 
-func luhn(digits string) bool {
-	sum := 0
-	for i := range len(digits) {
-		d := int(digits[len(digits)-1-i] - '0')
-		if i%2 == 1 {
-			d = 2*d%10 + 2*d/10
+// luhn checks the digits of text, whatever stands between them.
+func luhn(text string) bool {
+	sum, count := 0, 0
+	for i := len(text) - 1; i >= 0; i-- {
+		if isDigit(text[i]) {
+			d := int(text[i]-'0') << (count % 2)
+			sum, count = sum+d%10+d/10, count+1
 		}
-		sum += d
 	}
-	return digits != "" && sum%10 == 0
+	return count > 0 && sum%10 == 0
 }
 
 // weighted returns the sum of the leading digits, each times its weight.

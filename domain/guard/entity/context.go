@@ -1,6 +1,7 @@
 package entity
 
 import (
+	"bytes"
 	"iter"
 	"strings"
 	"unicode"
@@ -22,6 +23,19 @@ func words(list string) wordSet {
 		set[word] = true
 	}
 	return set
+}
+
+// has looks a word up in any case.
+func (set wordSet) has(word string) bool {
+	var buffer [Behind]byte
+	return set[string(appendLower(buffer[:0], word))]
+}
+
+func appendLower(dst []byte, text string) []byte {
+	for _, r := range text {
+		dst = utf8.AppendRune(dst, unicode.ToLower(r))
+	}
+	return dst
 }
 
 // fillers may stand between a label and its value.
@@ -46,6 +60,15 @@ func at(text string, i int) byte {
 
 func among(c byte, set string) bool { return strings.IndexByte(set, c) >= 0 }
 
+func countDigits(text string) (n int) {
+	for _, c := range []byte(text) {
+		if isDigit(c) {
+			n++
+		}
+	}
+	return n
+}
+
 func digitsOf(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r < '0' || r > '9' {
@@ -55,8 +78,8 @@ func digitsOf(text string) string {
 	}, text)
 }
 
-// wordsBefore yields the words before the candidate in lower case, the nearest
-// first. It splits camelCase and snake_case, so that a field's name is a label.
+// wordsBefore yields the words before the candidate, the nearest first.
+// It splits camelCase and snake_case, so that a field's name is a label.
 func (c Candidate) wordsBefore() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		rest := c.Before
@@ -73,7 +96,7 @@ func (c Candidate) wordsBefore() iter.Seq[string] {
 					break
 				}
 			}
-			if rest == "" || !yield(strings.ToLower(rest[start:])) {
+			if rest == "" || !yield(rest[start:]) {
 				return
 			}
 			rest = rest[:start]
@@ -84,7 +107,7 @@ func (c Candidate) wordsBefore() iter.Seq[string] {
 // label returns the nearest word before the candidate that is no filler.
 func (c Candidate) label() string {
 	for word := range c.wordsBefore() {
-		if !fillers[word] {
+		if !fillers.has(word) {
 			return word
 		}
 	}
@@ -94,8 +117,8 @@ func (c Candidate) label() string {
 // near reports whether one of the last n words before the candidate is in the set.
 func (c Candidate) near(n int, set wordSet) bool {
 	for word := range c.wordsBefore() {
-		if n--; set[word] || n == 0 {
-			return set[word]
+		if n--; set.has(word) || n == 0 {
+			return set.has(word)
 		}
 	}
 	return false
@@ -104,9 +127,10 @@ func (c Candidate) near(n int, set wordSet) bool {
 // mentions reports whether the text before the candidate has one of the terms,
 // in any case. It serves phrases, and scripts that do not mark words.
 func (c Candidate) mentions(terms ...string) bool {
-	before := strings.ToLower(c.Before)
+	var buffer [3 * Behind]byte
+	before := appendLower(buffer[:0], c.Before)
 	for _, term := range terms {
-		if strings.Contains(before, term) {
+		if bytes.Contains(before, []byte(term)) {
 			return true
 		}
 	}

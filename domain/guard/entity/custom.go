@@ -19,7 +19,7 @@ func WithLuhn(name, expr string) (Entity, error) {
 	bound(re)
 	return Entity{Name: name, Expr: re.String(), Every: true, Ahead: 1, Check: func(c Candidate) bool {
 		cut := isDigit(at(c.Before, -1)) && isDigit(at(c.Text, 0)) || isDigit(at(c.Text, -1)) && isDigit(at(c.After, 0))
-		return !cut && luhn(digitsOf(c.Text))
+		return !cut && luhn(c.Text)
 	}}, nil
 }
 

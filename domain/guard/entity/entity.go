@@ -14,7 +14,8 @@ import (
 const Behind = 64
 
 // Candidate is a match of an entity's expression with its surroundings, all
-// folded. In JSON, U+FFFD stands for what lies between two strings.
+// folded. In JSON, U+FFFD stands for what lies between two strings. The strings
+// are valid only during the check.
 type Candidate struct{ Before, Text, After string }
 
 // Entity is one kind of value.

@@ -19,7 +19,7 @@ var ssn = Entity{
 		// Without a label, only the usual form of a number that can be issued.
 		d := digitsOf(c.Text)
 		issued := d[:3] != "000" && d[:3] != "666" && d[3:5] != "00" && d[5:] != "0000"
-		return issued && !otherLabels[c.label()] &&
+		return issued && !otherLabels.has(c.label()) &&
 			(c.Text[3] == '-' || c.Text[3] == ' ' && !c.continuesLeft(" ") && !c.continuesRight(" "))
 	},
 }
@@ -32,7 +32,7 @@ var jpMyNumber = Entity{
 		check := (11 - weighted(d, 6, 5, 4, 3, 2, 7, 6, 5, 4, 3, 2)%11) % 11 % 10
 		inLongerRun := len(d) < len(c.Text) && (c.continuesLeft(" ") || c.continuesRight(" "))
 		return check == int(d[11]-'0') && c.standsAlone() && !inLongerRun && !c.isAmount() &&
-			strings.Trim(d, "0") != "" && !otherLabels[c.label()]
+			strings.Trim(d, "0") != "" && !otherLabels.has(c.label())
 	},
 }
 
@@ -47,9 +47,9 @@ var krRRN = Entity{
 		valid, labelled := check == int(d[12]-'0'), c.mentions("주민", "등록번호", "rrn", "resident")
 		if len(d) == len(c.Text) {
 			// Thirteen bare digits are far more often a time in milliseconds.
-			return c.standsAlone() && (labelled || valid && d[0] != '1' && !otherLabels[c.label()])
+			return c.standsAlone() && (labelled || valid && d[0] != '1' && !otherLabels.has(c.label()))
 		}
-		return c.standsAlone() && (labelled || valid || c.Text[6] == '-' && !otherLabels[c.label()])
+		return c.standsAlone() && (labelled || valid || c.Text[6] == '-' && !otherLabels.has(c.label()))
 	},
 }
 

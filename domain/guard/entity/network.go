@@ -21,11 +21,11 @@ var email = Entity{
 	},
 }
 
-var fileTypes = words(`png jpg jpeg gif svg webp avif js css json service`)
+var fileTypes = words(`png jpg jpeg gif svg webp avif js css json tgz service`)
 
 var ip = Entity{
 	Name: "ip", Every: true, Token: true, Ahead: 2, Check: isIP,
-	Expr: ipv4 + `|(?:[[:xdigit:]]{1,4}:){1,7}(?::|(?::[[:xdigit:]]{1,4}){1,6}|[[:xdigit:]]{1,4})`,
+	Expr: ipv4 + `|` + strings.ReplaceAll(`(?:H:){7}H|(?:H:){1,7}(?::|(?::H){1,6})`, "H", `[[:xdigit:]]{1,4}`),
 }
 
 const ipv4 = `\d{1,3}(?:\.\d{1,3}){3}`
@@ -42,7 +42,7 @@ func isIP(c Candidate) bool {
 	if addr.Is4() {
 		first := addr.As4()[0]
 		pinned := strings.HasSuffix(c.Before, "==") || strings.HasSuffix(c.Before, ">=")
-		return first != 0 && first != 255 && !pinned && !c.continuesLeft(".") && !c.continuesRight(".") && !versionLabels[c.label()]
+		return first != 0 && first != 255 && !pinned && !c.continuesLeft(".") && !c.continuesRight(".") && !versionLabels.has(c.label())
 	}
 	// Slices and scopes in code, such as a[1::2] and Face::add, parse as addresses too.
 	groups := strings.FieldsFunc(c.Text, func(r rune) bool { return r == ':' })

@@ -43,16 +43,16 @@ var cardWords = words(`card cards cc ccn pan creditcard visa mastercard amex mae
 // isCard asks for a known issuer or a word such as "card", because one random
 // number in ten passes the Luhn check.
 func isCard(c Candidate) bool {
-	digits := digitsOf(c.Text)
-	if !luhn(digits) || c.continuesLeft(".-") || c.continuesRight(".") || c.isAmount() || strings.Trim(digits, digits[:1]) == "" {
+	if !luhn(c.Text) || c.continuesLeft(".-") || c.continuesRight(".") || c.isAmount() || strings.Trim(c.Text, "0 .-") == "" {
 		return false
 	}
 	if c.near(6, cardWords) || c.mentions("カード", "卡", "카드") {
 		return true
 	}
+	digits := digitsOf(c.Text)
 	for _, issuer := range issuers {
 		if prefix := digits[:len(issuer.from)]; prefix >= issuer.from && prefix <= issuer.to {
-			return slices.Contains(issuer.lengths, len(digits)) && (len(digits) < len(c.Text) || !otherLabels[c.label()])
+			return slices.Contains(issuer.lengths, len(digits)) && (len(digits) < len(c.Text) || !otherLabels.has(c.label()))
 		}
 	}
 	return false

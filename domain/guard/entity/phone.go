@@ -42,7 +42,7 @@ func isPhone(c Candidate) bool {
 	if i := strings.IndexAny(number, "xe"); i >= 0 {
 		number = strings.TrimSpace(number[:i])
 	}
-	count := len(digitsOf(number))
+	count := countDigits(number)
 	international := number[0] == '+'
 	switch {
 	case count < 7 || count > 15 || c.continuesRight(".-:") || c.isAmount():
@@ -50,13 +50,13 @@ func isPhone(c Candidate) bool {
 	case !international && c.continuesLeft(".-") || notPhone.MatchString(number):
 		return false
 	case international && count >= 10:
-		return at(digitsOf(number), 0) != '0'
+		return strings.TrimLeft(number, "+ ")[0] != '0'
 	case northAmerican.MatchString(number):
-		return !otherLabels[c.label()] || announcedAsPhone(c)
+		return !otherLabels.has(c.label()) || announcedAsPhone(c)
 	case c.continuesLeft(" ") && !international:
 		return false
 	}
-	if national.MatchString(number) && !c.continuesRight(" ") && !otherLabels[c.label()] {
+	if national.MatchString(number) && !c.continuesRight(" ") && !otherLabels.has(c.label()) {
 		// A leading zero or an area code, written in groups.
 		if number[0] == '(' && count >= 8 || count >= 10 && count <= 13 && count < len(number) {
 			return true
@@ -69,21 +69,21 @@ func isPhone(c Candidate) bool {
 func announcedAsPhone(c Candidate) bool {
 	label := c.label()
 	switch {
-	case phoneLabels[label]:
+	case phoneLabels.has(label):
 		return true
-	case placeLabels[label] && at(strings.TrimRight(c.Before, " *"), -1) == ':':
+	case placeLabels.has(label) && at(strings.TrimRight(c.Before, " *"), -1) == ':':
 		return true
-	case prepositions[label] && (c.near(5, phoneVerbs) || c.near(4, phoneLabels)):
+	case prepositions.has(label) && (c.near(5, phoneVerbs) || c.near(4, phoneLabels)):
 		return true
 	case !strings.ContainsFunc(label, fold.IsLetter) && c.mentions("電話", "电话", "携帯", "手机", "手機", "전화", "휴대폰", "연락처"):
 		return true
 	}
 	afterNumber := false
 	for word := range c.wordsBefore() {
-		if afterNumber && owners[word] || !fillers[word] {
-			return afterNumber && owners[word]
+		if afterNumber && owners.has(word) || !fillers.has(word) {
+			return afterNumber && owners.has(word)
 		}
-		afterNumber = afterNumber || word == "number"
+		afterNumber = afterNumber || strings.EqualFold(word, "number")
 	}
 	return false
 }
@@ -92,6 +92,6 @@ func announcedAsPhone(c Candidate) bool {
 func labelledAfter(c Candidate) bool {
 	rest := strings.TrimLeft(c.After, " (-")
 	after := strings.TrimLeftFunc(rest, unicode.IsLetter)
-	word := strings.ToLower(rest[:len(rest)-len(after)])
-	return (phoneLabels[word] || placeLabels[word]) && at(after, 0) != ' ' && at(after, 0) != ':'
+	word := rest[:len(rest)-len(after)]
+	return (phoneLabels.has(word) || placeLabels.has(word)) && at(after, 0) != ' ' && at(after, 0) != ':'
 }

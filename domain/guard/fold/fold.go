@@ -64,14 +64,20 @@ func Rune(r rune) rune {
 	return r
 }
 
-// String returns the folded text. A byte that is not UTF-8 becomes U+FFFD.
-func String(text []byte) string {
-	for _, c := range text {
-		if c >= utf8.RuneSelf {
-			return string(bytes.Map(Rune, text))
+// Append adds the folded text to dst. A byte that is not UTF-8 becomes U+FFFD.
+func Append(dst, text []byte) []byte {
+	for len(text) > 0 {
+		if text[0] < utf8.RuneSelf {
+			dst, text = append(dst, text[0]), text[1:]
+			continue
 		}
+		r, size := utf8.DecodeRune(text)
+		if r = Rune(r); r != Invisible {
+			dst = utf8.AppendRune(dst, r)
+		}
+		text = text[size:]
 	}
-	return string(text)
+	return dst
 }
 
 // TrimRight cuts the invisible characters off the end of text.

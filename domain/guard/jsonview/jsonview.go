@@ -86,7 +86,7 @@ func (v *View) giveUp() {
 		v.plainAt = min(v.plainAt, v.end())
 	}
 	v.Text = append(v.Text, v.wait...)
-	v.wait = nil
+	v.wait, v.bare = nil, span{}
 }
 
 // structure takes a byte outside strings, and reports whether JSON allows it.
