@@ -1,0 +1,87 @@
+package client
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"net/http"
+	"strconv"
+
+	"github.com/draftgate/draftgate/domain/generation"
+	"github.com/draftgate/draftgate/domain/ledger"
+)
+
+// Batch is a stretch of the committed feed.
+type Batch struct {
+	Records []generation.Record `json:"records"`
+	// Next is the cursor that follows the records. Store it with their effects.
+	Next string `json:"next"`
+}
+
+// Consume yields the committed feed in order, from the cursor after ("" for its
+// start), and waits for more, also across a restart of the server. No batch is
+// empty. An error is the last thing yielded.
+func (c *Client) Consume(ctx context.Context, after string) iter.Seq2[Batch, error] {
+	return func(yield func(Batch, error) bool) {
+		r := get("v1", "committed")
+		r.query = map[string]string{"after": after, "wait": longPoll}
+		for {
+			var batch Batch
+			err := c.retry(ctx, func() (err error) {
+				batch, err = call[Batch](ctx, c, r)
+				return err
+			})
+			if err != nil {
+				yield(Batch{}, err)
+				return
+			}
+			if len(batch.Records) > 0 && !yield(batch, nil) {
+				return
+			}
+			r.query["after"] = batch.Next
+		}
+	}
+}
+
+// Records returns one generation's records, byte for byte as the ledger has them.
+func (c *Client) Records(ctx context.Context, id string) (entries []ledger.Entry, err error) {
+	resp, err := c.send(ctx, get("v1", "generations", id, "records"))
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	err = c.readEntries(ctx, resp, func(e ledger.Entry) { entries = append(entries, e) })
+	return entries, err
+}
+
+// Ledger hands every record to each, in order. It returns the sequence number that
+// the ledger had reached when the read began, by which a missing tail shows.
+func (c *Client) Ledger(ctx context.Context, each func(ledger.Entry)) (last uint64, err error) {
+	resp, err := c.send(ctx, get("v1", "ledger"))
+	if err != nil {
+		return 0, err
+	}
+	defer resp.Body.Close()
+	if last, err = strconv.ParseUint(resp.Header.Get("Draftgate-Last-Seq"), 10, 64); err != nil {
+		return 0, c.foreign(resp)
+	}
+	return last, c.readEntries(ctx, resp, each)
+}
+
+func (c *Client) readEntries(ctx context.Context, resp *http.Response, each func(ledger.Entry)) error {
+	for lines := bufio.NewReader(resp.Body); ; {
+		line, err := lines.ReadBytes('\n')
+		if errors.Is(err, io.EOF) && len(line) == 0 {
+			return nil
+		} else if err != nil {
+			return c.unreachable(ctx, err)
+		}
+		entry, err := ledger.ParseLine(line)
+		if err != nil {
+			return c.foreign(resp)
+		}
+		each(entry)
+	}
+}
