@@ -68,6 +68,7 @@ var samples = []struct{ entity, text string }{
 	{"slack_token", "xoxb-" + "1234-5678-" + fake(24)},
 	{"stripe_key", "sk_live_" + fake(24)},
 	{"private_key", pemKey},
+	{"private_key", strings.ReplaceAll(pemKey, "\n", `\n" +`+"\n\t\t"+`"`)},
 	{"private_key", strings.ReplaceAll(pemKey, "\n", `\n`)},
 	{"private_key", strings.ReplaceAll(pemKey, "\n", " ")},
 }
@@ -140,6 +141,7 @@ func TestEntitiesInContext(t *testing.T) {
 		"Room 12 415-555-0132":                      "Room 12 [PHONE]",
 		"Tel.: 555 0132 or 555 0133":                "Tel.: [PHONE] or [PHONE]",
 		"Please call Dr. Lee at 555-0132.":          "Please call Dr. Lee at [PHONE].",
+		"Call 555 0132. Phone: +1.4155550132":       "Call [PHONE]. Phone: [PHONE]",
 		"My number is 4155550132":                   "My number is [PHONE]",
 		"phoneNumber=4155550132":                    "phoneNumber=[PHONE]",
 		"555 0132 (mobile)":                         "[PHONE] (mobile)",
@@ -154,7 +156,7 @@ func TestEntitiesInContext(t *testing.T) {
 		pemKey + " and " + pemKey + " done":                                                       "[PRIVATE_KEY] and [PRIVATE_KEY] done",
 		"Cut off: " + pemKey[:70]:                                                                 "Cut off: [PRIVATE_KEY]",
 		"Cut off: " + pemKey[:len(pemHeader)+4]:                                                   "Cut off: [PRIVATE_KEY]",
-		"```\n" + pemHeader + "\n...\n```\nThat is the form.":                                     "```\n[PRIVATE_KEY]```\nThat is the form.",
+		"```\n" + pemHeader + "\nMIIE...\n```\nThat is the form.":                                 "```\n[PRIVATE_KEY]```\nThat is the form.",
 		pemHeader + "\r\nProc-Type: 4,ENCRYPTED\r\n\r\n" + fake(64) + "\r\n" + pemFooter + "\r\n": "[PRIVATE_KEY]\r\n",
 	} {
 		expect(t, g, guard.Options{}, text, want)
@@ -184,6 +186,9 @@ func TestOrdinaryTextIsUntouched(t *testing.T) {
 		"task-management-system-design-review, sk-learn-is-a-library-for-models, sk-your-api-key-goes-here, ghp_short",
 		"The file begins with `" + pemHeader + "` and ends with `" + pemFooter + "`.",
 		"-----BEGIN PUBLIC KEY-----\n" + fake(64) + "\n-----END PUBLIC KEY-----",
+		`const header = "` + pemHeader + `"` + "\n" + `pem := "` + pemHeader + `\n" + body + "\n` + pemFooter + `"`,
+		"n = 1<<32 + 2147483648; m=+123.456789000; 15:04:05.99999999; call(1048576); 00:00:00:00:00:00",
+		"Upgrade the engine from 4.5.103.35 to 5.0.71.32.",
 		"2147483647 9223372036854775807 4294967296 0x7fffffffffffffff 1_000_000_000 0000 0000 0000 0000",
 		"東京の人口は13960000人です。👩‍👩‍👧 ١٢٣",
 	} {

@@ -33,7 +33,7 @@ func TestActions(t *testing.T) {
 		arguments = guard.Options{Stage: guard.Output, JSON: true, Tool: "send"}
 		shield    = guard.Rule{Preset: "pii_shield"}
 		member    = guard.Rule{Type: guard.TypePII, CustomEntities: []guard.CustomEntity{
-			{Name: "member", Pattern: `M\d[\d ]+`, Checksum: "luhn"}, {Name: "desk", Pattern: `D\d+`, MaskWith: "#"},
+			{Name: "member", Pattern: `M\d(?: ?\d)+`, Checksum: "luhn"}, {Name: "desk", Pattern: `D\d+`, MaskWith: "#"},
 		}}
 	)
 	for _, c := range []struct {

@@ -16,6 +16,7 @@ type stepper struct {
 	patterns []Pattern
 	out      shape
 	numbers  []int32
+	openings map[opening][]thread
 
 	// An instruction is marked when its entry equals the set's current stamp.
 	visited, queued marks
@@ -25,6 +26,15 @@ type stepper struct {
 	char  rune
 	empty syntax.EmptyOp
 }
+
+// opening is what decides the threads with which a pattern begins.
+type opening struct {
+	pattern int32
+	char    rune
+	empty   syntax.EmptyOp
+}
+
+const maxOpenings = 1 << 15
 
 type marks struct {
 	at    []uint64
@@ -45,7 +55,12 @@ func newStepper(patterns []Pattern) stepper {
 	for _, p := range patterns {
 		size = max(size, len(p.Prog.Inst))
 	}
-	return stepper{patterns: patterns, visited: marks{at: make([]uint64, size)}, queued: marks{at: make([]uint64, size)}}
+	return stepper{
+		patterns: patterns,
+		openings: map[opening][]thread{},
+		visited:  marks{at: make([]uint64, size)},
+		queued:   marks{at: make([]uint64, size)},
+	}
 }
 
 // step returns the shape after reading r. It is valid until the next call.
@@ -115,10 +130,25 @@ func (s *stepper) advance(threads []thread, before, char rune, fresh int32) {
 		return
 	}
 	s.visited.clear()
-	if p.Every {
-		s.queued.clear()
+	if !p.Every {
+		s.follow(p, uint32(p.Prog.Start), fresh)
+		return
 	}
+	// These threads owe nothing to the older ones, so they can be looked up. A
+	// list of Chinese keywords has thousands of first characters to try.
+	key, n := opening{s.index, char, s.empty}, len(s.out.threads)
+	if known, ok := s.openings[key]; ok {
+		for _, t := range known {
+			s.out.threads = append(s.out.threads, thread{t.pattern, t.pc, fresh})
+		}
+		return
+	}
+	s.queued.clear()
 	s.follow(p, uint32(p.Prog.Start), fresh)
+	if len(s.openings) >= maxOpenings {
+		clear(s.openings)
+	}
+	s.openings[key] = slices.Clone(s.out.threads[n:])
 }
 
 // follow runs a thread up to the instructions that read a character. It reports

@@ -34,6 +34,17 @@ const ipv4 = `\d{1,3}(?:\.\d{1,3}){3}`
 var versionLabels = words(`version versions ver v release build firmware rev revision section chapter clause paragraph
 	table figure oid chrome safari edg firefox sdk`)
 
+var (
+	upgradeVerbs = words(`upgrade upgraded downgrade downgraded bump bumped`)
+	directions   = words(`from to`)
+)
+
+func isVersion(c Candidate) bool {
+	label := c.label()
+	return versionLabels.has(label) || directions.has(label) && c.near(5, upgradeVerbs) ||
+		strings.HasSuffix(c.Before, "==") || strings.HasSuffix(c.Before, ">=")
+}
+
 func isIP(c Candidate) bool {
 	addr, err := netip.ParseAddr(c.Text)
 	if err != nil || addr.IsLoopback() || addr.IsUnspecified() {
@@ -41,8 +52,7 @@ func isIP(c Candidate) bool {
 	}
 	if addr.Is4() {
 		first := addr.As4()[0]
-		pinned := strings.HasSuffix(c.Before, "==") || strings.HasSuffix(c.Before, ">=")
-		return first != 0 && first != 255 && !pinned && !c.continuesLeft(".") && !c.continuesRight(".") && !versionLabels.has(c.label())
+		return first != 0 && first != 255 && !c.continuesLeft(".") && !c.continuesRight(".") && !isVersion(c)
 	}
 	// Slices and scopes in code, such as a[1::2] and Face::add, parse as addresses too.
 	groups := strings.FieldsFunc(c.Text, func(r rune) bool { return r == ':' })
@@ -57,7 +67,7 @@ var macAddress = Entity{
 	Expr: `[[:xdigit:]]{2}(?:(?::[[:xdigit:]]{2}){5}|(?:-[[:xdigit:]]{2}){5})|[[:xdigit:]]{4}(?:\.[[:xdigit:]]{4}){2}`,
 	Check: func(c Candidate) bool {
 		separator := c.Text[strings.IndexAny(c.Text, ":-.")]
-		return !inLongerHexRun(c, separator) && (separator != '.' || strings.Trim(c.Text, decimal+".") != "")
+		return strings.Trim(c.Text, "0:-") != "" && !inLongerHexRun(c, separator) && (separator != '.' || strings.Trim(c.Text, decimal+".") != "")
 	},
 }
 

@@ -13,7 +13,7 @@ import (
 var phone = Entity{
 	Name: "phone", Every: true, Token: true, Check: isPhone, Ahead: len(" (mobile)"),
 	Expr: `(?:` +
-		`\+ ?\d{1,15}(?:[ .-]?\(\d{1,5}\)[ .-]?\d{1,10})?(?:[ .-]\d{1,10}){0,6}` + // with a country code
+		`\+(?:\d{1,15}| \d{1,3})(?:[ .-]?\(\d{1,5}\)[ .-]?\d{1,10})?(?:[ .-]\d{1,10}){0,6}` + // with a country code
 		`|(?:1[ .-]?)?\(\+?\d{2,5}\)[ .-]?\d{2,10}(?:[ .-]\d{2,8}){0,3}` + // with an area code in brackets
 		`|(?:1[ .-])?\d{2,6}(?:[ ./-]\d{2,10})(?:[ .-]\d{2,8}){0,3}` +
 		`|\d{7,15}` +
@@ -28,11 +28,12 @@ var (
 		`|(?:19|20)\d\d[ /-](?:19|20)\d\d$|\+?\d+\.\d{1,6}$|\d{1,3}(?:\.\d{1,3}){3}$|\d{3}-\d\d-\d{4}$)`)
 
 	phoneLabels = words(`phone phones telephone tel ph mobile mob cell cellphone fax landline hotline helpline whatsapp
-		call dial telefon telefono teléfono téléphone telefone telefoon tél handy móvil celular cellulare portable телефон тел`)
+		telefon telefono teléfono téléphone telefone telefoon tél handy móvil celular cellulare portable телефон тел`)
 	// placeLabels name a line only where they stand as a label: "Office: 555 0100".
 	placeLabels = words(`office home work desk direct contact`)
+	dialVerbs   = words(`call dial`)
 	phoneVerbs  = words(`call calls called calling ring text texts texted texting sms message messages reach reached
-		reachable contact contacted dial dialed dialled answer answering phoned`)
+		reachable contact contacted dialing dial dialed dialled answer answering phoned`)
 	prepositions = words(`at on to me us`)
 	owners       = words(`my your his her our their contact`)
 )
@@ -49,6 +50,8 @@ func isPhone(c Candidate) bool {
 		return false
 	case !international && c.continuesLeft(".-") || notPhone.MatchString(number):
 		return false
+	case strings.Count(number, ".") == 1 && !strings.ContainsAny(number, " -("):
+		return announcedAsPhone(c) // it could be a decimal
 	case international && count >= 10:
 		return strings.TrimLeft(number, "+ ")[0] != '0'
 	case northAmerican.MatchString(number):
@@ -70,6 +73,8 @@ func announcedAsPhone(c Candidate) bool {
 	label := c.label()
 	switch {
 	case phoneLabels.has(label):
+		return true
+	case dialVerbs.has(label) && strings.HasSuffix(strings.TrimRight(c.Before, " *:"), label):
 		return true
 	case placeLabels.has(label) && at(strings.TrimRight(c.Before, " *"), -1) == ':':
 		return true

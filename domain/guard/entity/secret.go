@@ -26,15 +26,18 @@ const (
 	pemEnd   = `-----END` + pemLabel
 	base64   = `[A-Za-z0-9+/]`
 
-	// A header that is only mentioned in a sentence is no key. A key that lacks
-	// its end marker runs to the end of the text.
+	// Quotes, indents and line breaks, real or written out.
+	pemGap = `(?:\W|\\[rn]){0,48}`
+
+	// A header that a sentence or a program only mentions is no key. A key that
+	// lacks its end marker runs to the end of the text.
 	privateKey = `-----BEGIN` + pemLabel + `(?:` +
 		// Key material follows, however it is quoted or wrapped.
-		`\W{0,16}` + base64 + `{32}(?s:.*?)(?:` + pemEnd + `|\z)` +
-		// Or a new line follows; then the end of a code block ends it too.
-		`|[ \t"']{0,8}(?:[\r\n]|\\[rn])(?:[^\x60]*?` + pemEnd + `|[^\x60]*)` +
+		pemGap + `(?:` + base64 + `{32}|Proc-Type:)(?s:.*?)(?:` + pemEnd + `|\z)` +
+		// Or anything like it on the next line; the end of a code block ends that too.
+		`|[ \t]{0,8}(?:[\r\n]|\\[rn]){1,4}[ \t]{0,16}[A-Za-z0-9](?:[^\x60]*?` + pemEnd + `|[^\x60]*)` +
 		// Or the text ends within the first few characters of the key.
-		`| ?` + base64 + `{1,31}\z)`
+		`|(?: ?|` + pemGap + base64 + `{12})` + base64 + `{1,31}\z)`
 )
 
 func anthropicKey(text string) bool {
