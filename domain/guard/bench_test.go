@@ -3,6 +3,7 @@ package guard_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -66,6 +67,9 @@ func heldAtP99(t testing.TB, s *guard.Stream, deltas []string) int {
 }
 
 func TestCleanTextFlowsWithoutAllocation(t *testing.T) {
+	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector empties the pools of package regexp at random")
+	}
 	g := shielded(t)
 	for _, text := range texts {
 		deltas, s := smallDeltas(shuffled(text.words, 32<<10)), g.Stream(guard.Options{})
