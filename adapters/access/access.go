@@ -1,11 +1,12 @@
-// Package access decides who is calling: the holder of the admin key, or of a view
-// token.
+// Package access decides who is calling: the holder of a key, or of a view token.
 package access
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"net/http"
 	"strconv"
 	"strings"
 	"time"
@@ -15,22 +16,43 @@ import (
 
 // Caller is whoever presented a token.
 type Caller struct {
-	// Name is that of the key, for the record.
-	Name      string
-	Workspace string
+	Key
 	// Viewing is set for a view token: the one generation that it may watch and cancel.
 	Viewing string
 }
 
 // Keys checks and makes tokens.
 type Keys struct {
-	admin   [sha256.Size]byte
+	byHash  map[[sha256.Size]byte]Key
 	viewKey []byte
 }
 
-// New takes the admin key, and the secret with which view tokens are signed.
-func New(adminToken, viewSecret string) *Keys {
-	return &Keys{admin: sha256.Sum256([]byte(adminToken)), viewKey: []byte(viewSecret)}
+// Grant is a key with its token.
+type Grant struct {
+	Key
+	Token string
+}
+
+// AdminName is the name of the server's own key.
+const AdminName = "admin"
+
+// New takes the admin key, the secret with which view tokens are signed, and any
+// further keys.
+func New(adminToken, viewSecret string, grants ...Grant) *Keys {
+	k := &Keys{byHash: map[[sha256.Size]byte]Key{}, viewKey: []byte(viewSecret)}
+	k.byHash[sha256.Sum256([]byte(adminToken))] = Key{Name: AdminName, Workspace: domain.DefaultWorkspace, Roles: []Role{Admin}}
+	for _, g := range grants {
+		k.byHash[sha256.Sum256([]byte(g.Token))] = g.Key
+	}
+	return k
+}
+
+// Token returns the key in a request's headers, wherever an SDK puts it.
+func Token(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	return cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"))
 }
 
 const viewPrefix = "dgv."
@@ -52,8 +74,8 @@ func (k *Keys) Identify(token string, now time.Time) (Caller, error) {
 	if token == "" {
 		return Caller{}, domain.Errorf(domain.CodeUnauthorized, "a key is needed: send it as Authorization: Bearer TOKEN")
 	}
-	if sum := sha256.Sum256([]byte(token)); hmac.Equal(sum[:], k.admin[:]) {
-		return Caller{Name: "admin", Workspace: domain.DefaultWorkspace}, nil
+	if key, ok := k.byHash[sha256.Sum256([]byte(token))]; ok {
+		return Caller{Key: key}, nil
 	}
 	parts := strings.Split(token, ".")
 	if len(parts) != 5 || !hmac.Equal([]byte(parts[4]), []byte(k.sign(strings.Join(parts[:4], ".")))) {
@@ -62,5 +84,5 @@ func (k *Keys) Identify(token string, now time.Time) (Caller, error) {
 	if expires, _ := strconv.ParseInt(parts[3], 10, 64); now.Unix() > expires {
 		return Caller{}, domain.Errorf(domain.CodeUnauthorized, "the view token has expired")
 	}
-	return Caller{Name: "view token", Workspace: parts[1], Viewing: parts[2]}, nil
+	return Caller{Key: Key{Name: "view token", Workspace: parts[1]}, Viewing: parts[2]}, nil
 }

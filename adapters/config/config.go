@@ -6,6 +6,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,6 +14,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/draftgate/draftgate/adapters/access"
+	"github.com/draftgate/draftgate/adapters/upstream"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/policy"
 )
@@ -22,6 +25,13 @@ type Config struct {
 	Limits    domain.Limits
 	Retention Retention
 	Policies  policy.Set
+	Keys      []access.Grant
+	Upstreams []upstream.Upstream
+	// Notify is told when an action waits for approval or turns unknown.
+	Notify []policy.Endpoint
+	// Missing has what the file needs of its surroundings and does not find, such as
+	// a secret. The file can be checked without them, but not served.
+	Missing []error
 }
 
 // Retention says how long data is kept. Zero keeps it.
@@ -37,6 +47,9 @@ type file struct {
 	Limits    limits                 `json:"limits"`
 	Retention retention              `json:"retention"`
 	Policies  map[string]policy.Spec `json:"policies"`
+	Keys      []key                  `json:"keys"`
+	Upstreams []provider             `json:"upstreams"`
+	Notify    []policy.Endpoint      `json:"notify"`
 }
 
 // Load reads the file at path. With no path it returns the defaults.
@@ -68,6 +81,9 @@ func (f file) resolve(doc document) (c Config, err error) {
 	if c.Retention, err = f.Retention.resolve(doc.at("retention")); err != nil {
 		return Config{}, err
 	}
+	if err = c.resolveUpstreams(doc.at("upstreams"), f.Upstreams); err != nil {
+		return Config{}, err
+	}
 	var policies []*policy.Policy
 	for _, name := range slices.Sorted(maps.Keys(f.Policies)) {
 		p, err := compile(doc.at("policies", name), name, f.Policies[name])
@@ -75,8 +91,12 @@ func (f file) resolve(doc document) (c Config, err error) {
 			return Config{}, err
 		}
 		policies = append(policies, p)
+		c.checkCalls(doc.at("policies", name), p.Spec)
 	}
 	c.Policies = policy.NewSet(policies...)
+	if err = cmp.Or(c.resolveKeys(doc.at("keys"), f.Keys), c.resolveNotify(doc.at("notify"), f.Notify)); err != nil {
+		return Config{}, err
+	}
 	return c, nil
 }
 

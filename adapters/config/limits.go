@@ -9,25 +9,25 @@ import (
 
 // limits is the section of that name. What it leaves out is nil.
 type limits struct {
-	GapTimeout      *duration `json:"gap_timeout"`
-	IdleTimeout     *duration `json:"idle_timeout"`
-	Lifetime        *duration `json:"lifetime"`
-	Event           *size     `json:"event"`
-	ProviderEvent   *size     `json:"provider_event"`
-	Output          *size     `json:"output"`
-	Items           *int      `json:"items"`
-	ReorderEvents   *int      `json:"reorder_events"`
-	ReorderBytes    *size     `json:"reorder_bytes"`
-	HoldBack        *size     `json:"hold_back"`
-	JSONDepth       *int      `json:"json_depth"`
-	OpenGenerations *int      `json:"open_generations"`
-	Inbox           *size     `json:"inbox"`
-	Drafts          *size     `json:"drafts"`
+	GapTimeout      *domain.Duration `json:"gap_timeout"`
+	IdleTimeout     *domain.Duration `json:"idle_timeout"`
+	Lifetime        *domain.Duration `json:"lifetime"`
+	Event           *size            `json:"event"`
+	ProviderEvent   *size            `json:"provider_event"`
+	Output          *size            `json:"output"`
+	Items           *int             `json:"items"`
+	ReorderEvents   *int             `json:"reorder_events"`
+	ReorderBytes    *size            `json:"reorder_bytes"`
+	HoldBack        *size            `json:"hold_back"`
+	JSONDepth       *int             `json:"json_depth"`
+	OpenGenerations *int             `json:"open_generations"`
+	Inbox           *size            `json:"inbox"`
+	Drafts          *size            `json:"drafts"`
 }
 
 const (
-	shortest = duration(time.Millisecond)
-	longest  = duration(30 * day)
+	shortest = domain.Duration(time.Millisecond)
+	longest  = domain.Duration(30 * day)
 )
 
 func (w limits) resolve(doc document) (domain.Limits, error) {
@@ -36,7 +36,7 @@ func (w limits) resolve(doc document) (domain.Limits, error) {
 		set(&l.GapTimeout, w.GapTimeout, shortest, longest, doc.at("gap_timeout")),
 		set(&l.IdleTimeout, w.IdleTimeout, shortest, longest, doc.at("idle_timeout")),
 		set(&l.Lifetime, w.Lifetime, shortest, longest, doc.at("lifetime")),
-		set(&l.Event, w.Event, 64, 32<<20, doc.at("event")),
+		set(&l.Event, w.Event, 64, 16<<20, doc.at("event")),
 		set(&l.ProviderEvent, w.ProviderEvent, 64, 256<<20, doc.at("provider_event")),
 		set(&l.Output, w.Output, 1, 8<<20, doc.at("output")),
 		set(&l.Items, w.Items, 1, 65536, doc.at("items")),
@@ -80,8 +80,8 @@ func set[T, W ~int | ~int64](target *T, written *W, least, most W, doc document)
 
 // retention is the section of that name.
 type retention struct {
-	Drafts  *duration `json:"drafts"`
-	Results duration  `json:"results"`
+	Drafts  *domain.Duration `json:"drafts"`
+	Results domain.Duration  `json:"results"`
 }
 
 func (w retention) resolve(doc document) (Retention, error) {

@@ -7,12 +7,14 @@ import (
 	"io/fs"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/draftgate/draftgate/adapters/access"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/policy"
 	"github.com/draftgate/draftgate/projections/drafts"
 	"github.com/draftgate/draftgate/projections/results"
 )
@@ -26,8 +28,9 @@ type API struct {
 	Keys    *access.Keys
 	Metrics http.Handler
 	// Schemas has the documents served under /schemas/.
-	Schemas fs.FS
-	Limits  domain.Limits
+	Schemas  fs.FS
+	Limits   domain.Limits
+	Policies policy.Set
 	// Heartbeat is the longest silence on a draft stream.
 	Heartbeat time.Duration
 	// Serving ends when shutdown begins, and with it every request that only waits.
@@ -35,14 +38,21 @@ type API struct {
 	Log     *slog.Logger
 }
 
-// who says which callers may use a route.
-type who int
+// who says which callers may use a route: an admin, and those named here.
+type who struct {
+	roles []access.Role
+	// anyone needs no key, and viewToken admits one for the generation in the path.
+	anyone, viewToken bool
+}
 
-const (
-	anyone who = iota
-	keyHolders
-	// viewers are key holders, and view tokens for the generation in the path.
-	viewers
+func roles(roles ...access.Role) who { return who{roles: roles} }
+
+var (
+	anyone    = who{anyone: true}
+	producers = roles(access.Producer)
+	readers   = roles(access.Producer, access.Consumer, access.Approver, access.Auditor, access.Developer)
+	watchers  = who{roles: append([]access.Role{access.Viewer}, readers.roles...), viewToken: true}
+	stoppers  = who{roles: []access.Role{access.Producer, access.Viewer, access.Approver}, viewToken: true}
 )
 
 type route struct {
@@ -51,23 +61,23 @@ type route struct {
 	handle  func(*API, *call) error
 }
 
-var routes = []route{
+var routes = slices.Concat(guardRoutes, []route{
 	{"GET /healthz", anyone, (*API).health},
 	{"GET /readyz", anyone, (*API).ready},
 	{"GET /schemas/{name}", anyone, (*API).schema},
-	{"GET /metrics", keyHolders, (*API).metrics},
-	{"POST /v1/generations", keyHolders, (*API).open},
-	{"GET /v1/generations", keyHolders, (*API).list},
-	{"GET /v1/generations/{id}", keyHolders, (*API).show},
-	{"POST /v1/generations/{id}/events", keyHolders, (*API).events},
-	{"POST /v1/generations/{id}/stream", keyHolders, (*API).stream},
-	{"GET /v1/generations/{id}/draft", viewers, (*API).draft},
-	{"POST /v1/generations/{id}/cancel", viewers, (*API).cancel},
-	{"GET /v1/generations/{id}/history", keyHolders, (*API).history},
-	{"GET /v1/generations/{id}/records", keyHolders, (*API).records},
-	{"GET /v1/committed", keyHolders, (*API).committed},
-	{"GET /v1/ledger", keyHolders, (*API).ledger},
-}
+	{"GET /metrics", roles(access.Auditor, access.Developer), (*API).metrics},
+	{"POST /v1/generations", producers, (*API).open},
+	{"GET /v1/generations", readers, (*API).list},
+	{"GET /v1/generations/{id}", readers, (*API).show},
+	{"POST /v1/generations/{id}/events", producers, (*API).events},
+	{"POST /v1/generations/{id}/stream", producers, (*API).stream},
+	{"GET /v1/generations/{id}/draft", watchers, (*API).draft},
+	{"POST /v1/generations/{id}/cancel", stoppers, (*API).cancel},
+	{"GET /v1/generations/{id}/history", readers, (*API).history},
+	{"GET /v1/generations/{id}/records", roles(access.Auditor), (*API).records},
+	{"GET /v1/committed", roles(access.Consumer, access.Auditor), (*API).committed},
+	{"GET /v1/ledger", roles(), (*API).ledger},
+})
 
 // Routes lists every method and path, as http.ServeMux writes them.
 func Routes() (patterns []string) {
@@ -78,7 +88,7 @@ func Routes() (patterns []string) {
 }
 
 // Handler returns the handler of all routes.
-func (a *API) Handler() http.Handler {
+func (a *API) Handler() *http.ServeMux {
 	mux := http.NewServeMux()
 	for _, r := range routes {
 		mux.Handle(r.pattern, a.serve(r))
@@ -114,11 +124,11 @@ func (a *API) serve(route route) http.HandlerFunc {
 }
 
 func (a *API) admit(c *call, route route) (err error) {
-	if route.who == anyone {
+	if route.who.anyone {
 		return nil
 	}
 	// URLs end up in logs and histories, so only a view token is good in one.
-	inHeader := Token(c.r)
+	inHeader := access.Token(c.r)
 	if c.caller, err = a.Keys.Identify(cmp.Or(inHeader, c.r.URL.Query().Get("token")), time.Now()); err != nil {
 		return err
 	}
@@ -126,20 +136,14 @@ func (a *API) admit(c *call, route route) (err error) {
 	switch viewing := c.caller.Viewing; {
 	case viewing == "" && inHeader == "":
 		return domain.Errorf(domain.CodeUnauthorized, "?token= takes only a view token; send a key in the Authorization header")
-	case viewing != "" && (route.who != viewers || viewing != c.key.ID):
+	case viewing != "" && (!route.who.viewToken || viewing != c.key.ID):
 		return domain.Errorf(domain.CodeForbidden, "this view token is good only for watching and cancelling generation %s", viewing)
+	case viewing == "" && !c.caller.Has(route.who.roles...):
+		return domain.Errorf(domain.CodeForbidden, "the key %s lacks a role for this; it needs one of %v", c.caller.Name, append(slices.Clip(route.who.roles), access.Admin))
 	case strings.Contains(route.pattern, "/generations/{id}"):
 		return domain.CheckID("the id", c.key.ID)
 	}
 	return nil
-}
-
-// Token returns the key in a request's headers, wherever an SDK puts it.
-func Token(r *http.Request) string {
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(token)
-	}
-	return cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"))
 }
 
 // patient returns the context of a request that may wait long, which also ends

@@ -107,7 +107,7 @@ func (in *intake) check(line []byte) error {
 	case err != nil:
 		return atLine(in.line, err)
 	case ev.Type == event.TypeOpen:
-		_, _, err = in.api.Engine.Open(in.r.Context(), in.key, *ev.Open)
+		_, _, err = in.api.begin(in.call, *ev.Open)
 		err = atLine(in.line, err)
 	case !in.known:
 		err = in.api.Engine.Exists(in.r.Context(), in.key)

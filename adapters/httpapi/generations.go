@@ -31,7 +31,7 @@ func (a *API) open(c *call) error {
 	if err := cmp.Or(domain.CheckID("the id", c.key.ID), body.Check()); err != nil {
 		return err
 	}
-	view, created, err := a.Engine.Open(c.r.Context(), c.key, body.Open)
+	view, created, err := a.begin(c, body.Open)
 	if err != nil {
 		return err
 	}
@@ -44,6 +44,14 @@ func (a *API) open(c *call) error {
 		generation.View
 		ViewToken string `json:"view_token"`
 	}{view, a.Keys.ViewToken(c.key, time.Now().Add(a.Limits.Lifetime+viewTokenGrace))})
+}
+
+// begin opens the call's generation, under the policy to which its key is pinned.
+func (a *API) begin(c *call, fields event.Open) (view generation.View, created bool, err error) {
+	if fields.Policy, err = c.caller.PolicyFor(fields.Policy); err != nil {
+		return view, false, err
+	}
+	return a.Engine.Open(c.r.Context(), c.key, fields)
 }
 
 func (a *API) show(c *call) error {
@@ -82,10 +90,7 @@ func (a *API) history(c *call) error {
 
 func (a *API) list(c *call) (err error) {
 	p := c.params()
-	q := results.Query{
-		Workspace: c.caller.Workspace, Session: p.Get("session"), Principal: p.Get("principal"), Operation: p.Get("operation"),
-		Since: p.time("since"), Until: p.time("until"), After: p.Get("after"), Limit: p.limit(),
-	}
+	q := results.Query{Page: p.page(c.caller.Workspace), Session: p.Get("session"), Principal: p.Get("principal"), Operation: p.Get("operation")}
 	if state := p.Get("state"); state != "" {
 		q.State, err = generation.ParsePhase(state)
 	}
@@ -96,9 +101,5 @@ func (a *API) list(c *call) (err error) {
 	if err != nil {
 		return err
 	}
-	page := map[string]any{"generations": views, "next": nil}
-	if next != "" {
-		page["next"] = next
-	}
-	return c.respond(http.StatusOK, page)
+	return c.respondPage("generations", views, next)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/projections/results"
 )
 
 const (
@@ -43,6 +44,10 @@ func parseCursor(text string) (uint64, error) { return strconv.ParseUint(text, 1
 // limit is the size of a page. One above the most is lowered: next tells the rest.
 func (p *params) limit() int {
 	return int(min(cmp.Or(param(p, "limit", "a whole number", parseCursor), defaultLimit), maxLimit))
+}
+
+func (p *params) page(workspace string) results.Page {
+	return results.Page{Workspace: workspace, Since: p.time("since"), Until: p.time("until"), After: p.Get("after"), Limit: p.limit()}
 }
 
 func (p *params) wait() time.Duration {

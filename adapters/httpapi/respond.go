@@ -61,6 +61,15 @@ func (c *call) respond(status int, body any) error {
 	return nil
 }
 
+// respondPage answers with one page of a list. On the last, next is null.
+func (c *call) respondPage(name string, items any, next string) error {
+	page := map[string]any{name: items, "next": nil}
+	if next != "" {
+		page["next"] = next
+	}
+	return c.respond(http.StatusOK, page)
+}
+
 // writeTimeout is how long a client may leave one write unread.
 const writeTimeout = time.Minute
 

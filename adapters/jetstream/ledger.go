@@ -27,7 +27,7 @@ var (
 func OpenLedger(ctx context.Context, nc *nats.Conn) (*Ledger, error) {
 	s, err := setup(ctx, nc, js.StreamConfig{
 		Name: LedgerStream, Description: "Decisions, hash-chained",
-		Subjects: []string{ledgerSubjects + "*.*", committedSubjects + "*.*", policySubjects + "*"},
+		Subjects: []string{ledgerSubjects + "*.*", committedSubjects + "*.*", policySubjects + "*", registerSubjects + "*.*"},
 	})
 	return &Ledger{s}, err
 }
@@ -38,11 +38,15 @@ func OpenLedger(ctx context.Context, nc *nats.Conn) (*Ledger, error) {
 // that backends consume are one write. Every writer must check the very same
 // filter: a cluster compares writes in flight by its text.
 func address(h ledger.Header) (to, chain string) {
-	if h.Type == ledger.Policy {
-		return policySubjects + h.PolicyVersion, policySubjects + h.PolicyVersion
-	}
 	family := ledgerSubjects
-	if h.Type.Published() {
+	switch {
+	case h.Type == ledger.Policy:
+		to = policySubjects + h.PolicyVersion
+		return to, to
+	case h.Register != "":
+		to = registerSubjects + h.Workspace + "." + h.Register
+		return to, to
+	case h.Type.Published():
 		family = committedSubjects
 	}
 	return subject(family, h.Key()), subject("draftgate.*.", h.Key())

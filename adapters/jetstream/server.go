@@ -133,7 +133,7 @@ func adminPermissions() *server.Permissions {
 		"$JS.ACK.>", "$JS.FC.>",
 	}
 	hidden := []string{
-		inSubjects + ">", frameSubjects + ">", ledgerSubjects + ">", committedSubjects + ">", policySubjects + ">",
+		inSubjects + ">", frameSubjects + ">", ledgerSubjects + ">", committedSubjects + ">", policySubjects + ">", registerSubjects + ">",
 		statusSubjects + ">", catchupSubjects + ">", ownInbox + ".>", "$JS.API.>",
 	}
 	return &server.Permissions{

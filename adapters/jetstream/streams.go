@@ -23,7 +23,7 @@ const (
 	LedgerStream = "DRAFTGATE_LEDGER"
 )
 
-// The beginnings of subjects. All but a policy's go on with workspace and id.
+// The beginnings of subjects. All but a policy's go on with a workspace and a name.
 const (
 	inSubjects        = "draftgate.in."
 	statusSubjects    = "draftgate.status."
@@ -32,8 +32,9 @@ const (
 	draftSubjects     = "draftgate.draft."
 	ledgerSubjects    = "draftgate.ledger."
 	committedSubjects = "draftgate.committed."
-	// A policy's subject has three tokens, so it fits no generation's filter.
-	policySubjects = "draftgate.policy."
+	// These have three and five tokens, so they fit no generation's filter.
+	registerSubjects = "draftgate.register.of."
+	policySubjects   = "draftgate.policy."
 
 	ownInbox = "_DRAFTGATE"
 )

@@ -8,11 +8,14 @@ package assembly
 import (
 	"crypto/sha256"
 	"hash"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/draft"
 	"github.com/draftgate/draftgate/domain/event"
+	"github.com/draftgate/draftgate/domain/generation"
+	"github.com/draftgate/draftgate/domain/guard"
 	"github.com/draftgate/draftgate/domain/policy"
 )
 
@@ -20,6 +23,7 @@ import (
 // may be used.
 type Assembly struct {
 	policy     *policy.Policy
+	guard      *guard.Guard
 	structured bool
 	limits     *domain.Limits
 
@@ -35,6 +39,11 @@ type Assembly struct {
 	scratch []byte
 
 	draft draft.Draft
+	// matches has those of the texts that are guarded whole, and of closed lanes.
+	matches []generation.Match
+	// keeps says that releases are kept, for a client or for a second pass.
+	keeps, relays bool
+	releases      []Release
 }
 
 type itemKey struct {
@@ -49,6 +58,8 @@ type item struct {
 	chars  event.Joiner
 	// text is a call's arguments, or text that waits for earlier items to close.
 	text []byte
+	// pending counts the bytes that have come and are not released.
+	pending int
 	// lane is nil for a tool call and for reasoning that is not shown.
 	lane         *lane
 	name, callID string
@@ -56,16 +67,41 @@ type item struct {
 
 // New begins an assembly. If structured, the text is guarded as JSON.
 func New(p *policy.Policy, structured bool, limits *domain.Limits) *Assembly {
-	return &Assembly{policy: p, structured: structured, limits: limits, items: map[itemKey]*item{}, sum: sha256.New()}
+	return &Assembly{
+		policy: p, guard: p.Guard, structured: structured, limits: limits,
+		items: map[itemKey]*item{}, sum: sha256.New(), keeps: p.HoldsDraft(),
+	}
 }
 
-// Draft returns what has been released so far.
+// Draft returns what has passed the guard so far.
 func (a *Assembly) Draft() draft.Draft { return a.draft }
+
+// Size is the number of bytes in all deltas so far.
+func (a *Assembly) Size() int { return a.size }
+
+// Matches returns where the guard has applied so far.
+func (a *Assembly) Matches() []generation.Match {
+	matches := slices.Clone(a.matches)
+	for _, l := range a.lanes {
+		matches = addMatches(matches, l.stream, string(l.kind))
+	}
+	return matches
+}
+
+func addMatches(to []generation.Match, stream *guard.Stream, in string) []generation.Match {
+	for _, m := range stream.Matches() {
+		to = generation.AddMatches(to, generation.NewMatch(m, guard.Output, in))
+	}
+	return to
+}
 
 // Add takes the next delta.
 func (a *Assembly) Add(d *event.Delta) *domain.Fault {
 	if a.size += len(d.Text); a.size > a.limits.Output {
 		return exceeded("the output is larger than %d bytes (limits.output)", a.limits.Output)
+	}
+	if fault := a.leaveReasoning(d); fault != nil {
+		return fault
 	}
 	it, fault := a.item(itemKey{d.Item, d.Kind})
 	if fault != nil {
@@ -112,7 +148,7 @@ func (a *Assembly) item(key itemKey) (*item, *domain.Fault) {
 		a.items[key] = it
 		if key.kind == event.ToolCall {
 			a.calls = append(a.calls, it)
-		} else if key.kind != event.Reasoning || a.policy.Spec.ShowReasoning {
+		} else if key.kind != event.Reasoning || a.policy.Spec.ShowReasoning || a.relays {
 			it.lane = a.lane(key.kind)
 			it.lane.queue = append(it.lane.queue, it)
 		}

@@ -32,11 +32,12 @@ func (a *Assembly) describe(it *item, d *event.Delta) *domain.Fault {
 func (a *Assembly) guardCall(tool, text string, isJSON bool) *domain.Fault {
 	opts := a.guardOptions()
 	opts.Tool, opts.JSON, opts.Aside = tool, isJSON, !isJSON
-	stream := a.policy.Guard.Stream(opts)
+	stream := a.guard.Stream(opts)
 	_, err := stream.Write(text)
 	if err == nil {
 		_, err = stream.Close()
 	}
+	a.matches = addMatches(a.matches, stream, string(event.ToolCall))
 	return a.guardFault(err)
 }
 

@@ -2,9 +2,9 @@ package assembly
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/callout"
 	"github.com/draftgate/draftgate/domain/event"
 	"github.com/draftgate/draftgate/domain/guard"
 )
@@ -36,7 +36,7 @@ func (a *Assembly) lane(kind event.Kind) *lane {
 	opts := a.guardOptions()
 	opts.JSON = a.structured && kind == event.Text
 	opts.Aside = kind == event.Reasoning
-	l := &lane{Assembly: a, kind: kind, stream: a.policy.Guard.Stream(opts)}
+	l := &lane{Assembly: a, kind: kind, stream: a.guard.Stream(opts)}
 	a.lanes = append(a.lanes, l)
 	return l
 }
@@ -47,6 +47,7 @@ func (a *Assembly) guardOptions() guard.Options {
 
 // add takes whole characters of an item.
 func (l *lane) add(it *item, text string) *domain.Fault {
+	it.pending += len(text)
 	if len(l.queue) == 0 || l.queue[0] != it {
 		it.text = append(it.text, text...)
 		return nil
@@ -110,7 +111,8 @@ func (l *lane) release(pieces []guard.Piece, err error) *domain.Fault {
 			if !p.Masked {
 				share = n
 			}
-			l.draft.AddText(from.item.id, l.kind, text[:share])
+			from.item.pending -= n
+			l.emit(from.item.itemKey, text[:share], p.Masked)
 			text, left, from.n = text[share:], left-n, from.n-n
 		}
 	}
@@ -120,22 +122,30 @@ func (l *lane) release(pieces []guard.Piece, err error) *domain.Fault {
 // guardFault names a guard's error, and after a block tells viewers why the text
 // stops.
 func (a *Assembly) guardFault(err error) *domain.Fault {
+	fault := a.nameFault(err)
+	if fault != nil && fault.Reason == domain.GuardrailBlocked {
+		a.Truncate()
+	}
+	return fault
+}
+
+func (a *Assembly) nameFault(err error) *domain.Fault {
 	if err == nil {
 		return nil
 	}
-	blocked, ok := errors.AsType[*guard.Blocked](err)
-	if !ok {
-		return exceeded("a guardrail could not decide within %d bytes (limits.hold_back)", a.limits.HoldBack)
+	if blocked, ok := errors.AsType[*guard.Blocked](err); ok {
+		return callout.Blocked(a.policy.Name, blocked.Match.Rule)
 	}
+	return exceeded("a guardrail could not decide within %d bytes (limits.hold_back)", a.limits.HoldBack)
+}
+
+// Truncate ends the draft with the notice of a block.
+func (a *Assembly) Truncate() {
 	id := event.DefaultItem
 	if held := a.lane(event.Text).held; len(held) > 0 {
 		id = held[len(held)-1].item.id
 	}
 	a.draft.AddText(id, event.Text, []byte(Notice(a.policy.Name)))
-	return &domain.Fault{
-		Reason: domain.GuardrailBlocked,
-		Detail: fmt.Sprintf("blocked by rule %q of policy %q", blocked.Match.Rule, a.policy.Name),
-	}
 }
 
 // Notice is the text with which a blocked draft ends.

@@ -10,7 +10,6 @@ import (
 	"github.com/draftgate/draftgate/domain/draft"
 	"github.com/draftgate/draftgate/domain/event"
 	"github.com/draftgate/draftgate/domain/generation"
-	"github.com/draftgate/draftgate/domain/policy"
 )
 
 // Cancel stops a generation unless it is decided first, and returns the view,
@@ -43,38 +42,6 @@ func (r *runner) seal() {
 	}
 }
 
-// finish takes the end event. Validation can be slow, so it runs in the
-// background, and a cancel that comes meanwhile wins.
-func (r *runner) finish(end *event.End, at time.Time) {
-	r.seal()
-	r.progress.Provider = generation.Provider{ProviderID: end.ProviderID, FinishReason: end.FinishReason, Usage: end.Usage}
-	output, ending := r.output.End(end)
-	if ending != nil {
-		r.end(ending)
-		return
-	}
-	r.step(generation.Assembled, at)
-	r.e.spawn(func() {
-		fault := validate(r.contract, &output)
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if fault != nil {
-			r.end(generation.Fail(fault))
-		} else {
-			r.commit(output)
-		}
-	})
-}
-
-func validate(contract *policy.Contract, output *generation.Result) (fault *domain.Fault) {
-	calls := make([]policy.Call, len(output.ToolCalls))
-	for i, call := range output.ToolCalls {
-		calls[i] = policy.Call{Name: call.Name, Arguments: call.Arguments}
-	}
-	output.JSON, fault = contract.Validate(output.Text, calls)
-	return fault
-}
-
 func (r *runner) commit(output generation.Result) {
 	if r.concluded {
 		return
@@ -98,9 +65,31 @@ func (r *runner) end(ending *generation.Ending) {
 	if r.fields == nil {
 		r.begin(event.Open{}, terms{}, r.began)
 	}
+	blocked := ending.Reason == domain.GuardrailBlocked && ending.Phase == generation.Failed
+	if r.held {
+		// No checker has passed this text, so nobody ever sees it.
+		if r.output, r.held = r.output.Blank(), false; blocked {
+			r.output.Truncate()
+		}
+	}
+	r.free = blocked || r.call != nil && r.call.Screening.Fault != nil
 	r.conclude(func(p generation.Progress) error {
 		return r.record(generation.End{At: time.Now(), Progress: p, Ending: *ending})
 	})
+}
+
+// tally completes the progress with the guard's matches and the cost.
+func (r *runner) tally() generation.Progress {
+	p := r.progress
+	if r.output != nil {
+		p.Matches = generation.AddMatches(p.Matches, r.output.Matches()...)
+	}
+	if r.call != nil && r.call.Cost != nil && !r.free {
+		p.Tokens = r.call.Cost(p.Provider, r.output.Size())
+	} else if r.call == nil {
+		p.Tokens = r.state.Charge.Tokens // what a node reserved before it died
+	}
+	return p
 }
 
 // conclude freezes the draft, and in the background stores the decision, tells
@@ -108,10 +97,19 @@ func (r *runner) end(ending *generation.Ending) {
 func (r *runner) conclude(decide func(generation.Progress) error) {
 	r.seal()
 	r.concluded, r.window = true, assembly.Window{}
-	e, key, final, progress := r.e, r.key, r.draft(), r.progress
+	close(r.concluding)
+	if r.abort != nil {
+		r.abort()
+	}
+	e, key, final, progress := r.e, r.key, r.draft(), r.tally()
 	e.spawnWrite(func() error {
 		if err := await(e.life, r.opened); err != nil {
 			return err
+		}
+		if r.policy != nil && r.policy.Spec.LogRawMatches {
+			if err := r.record(generation.Note{At: time.Now(), Matches: progress.Matches}); err != nil {
+				return err
+			}
 		}
 		progress.Draft = final.Mark()
 		return decide(progress)

@@ -24,10 +24,12 @@ import (
 
 // Config is everything that an Engine needs.
 type Config struct {
-	Ledger   Ledger
-	Inbox    Inbox
-	Results  Results
-	Drafts   Drafts
+	Ledger  Ledger
+	Inbox   Inbox
+	Results Results
+	Drafts  Drafts
+	// Checker is needed only if a policy has a rule that calls out.
+	Checker  Checker
 	Policies policy.Set
 	Limits   domain.Limits
 	Log      *slog.Logger

@@ -38,30 +38,33 @@ func (e *Engine) openOnce(key domain.Key, fields event.Open) (created bool, err 
 		} else if first != nil {
 			return false, generation.SameOpen(key, *first, fields)
 		}
-		if created, err := e.create(key, fields, false); created || err != nil {
-			return created, err
+		if r, err := e.create(key, fields, nil); r != nil || err != nil {
+			return r != nil, err
 		}
 	}
 }
 
-// create begins a generation unless someone else just has.
-func (e *Engine) create(key domain.Key, fields event.Open, live bool) (bool, error) {
+// create begins a generation, or returns nil if someone else just has.
+func (e *Engine) create(key domain.Key, fields event.Open, call *Call) (*runner, error) {
 	t, err := e.terms(key, fields)
 	if err = cmp.Or(err, e.Ready()); err != nil {
-		return false, err
+		return nil, err
 	}
 	r, _, err := e.claim(key)
 	if r == nil {
-		return false, err
+		return nil, err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.fields != nil {
-		return false, nil
+	switch {
+	case r.fields != nil:
+		return nil, nil
+	case call != nil:
+		r.beginCall(fields, t, call)
+	default:
+		r.begin(fields, t, time.Now())
 	}
-	r.live = live
-	r.begin(fields, t, time.Now())
-	return true, nil
+	return r, nil
 }
 
 // begin takes the open event and stores it in the background, while deltas
@@ -70,6 +73,9 @@ func (r *runner) begin(fields event.Open, t terms, at time.Time) {
 	r.setUp(fields, t)
 	r.hear(at)
 	cmd := generation.Open{At: at, Fields: fields, Live: r.live}
+	if r.call != nil {
+		cmd.Charge = r.call.Reserved
+	}
 	if t.policy != nil {
 		cmd.PolicyVersion = t.policy.Version
 		r.drain(at)

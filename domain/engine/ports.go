@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/callout"
 	"github.com/draftgate/draftgate/domain/draft"
 	"github.com/draftgate/draftgate/domain/generation"
 	"github.com/draftgate/draftgate/domain/ledger"
+	"github.com/draftgate/draftgate/domain/policy"
 )
 
 // Errors of Ledger.Append.
@@ -58,6 +60,13 @@ type Results interface {
 	Undecided() ([]generation.State, error)
 	// Await returns once the record with this sequence number is projected.
 	Await(ctx context.Context, seq uint64) error
+}
+
+// Checker gets the verdict of a rule that calls out.
+type Checker interface {
+	// Check fails if there is no verdict. The error goes into the generation's
+	// history, so it quotes no content, secret or URL.
+	Check(ctx context.Context, rule policy.Guardrail, q callout.Question) (callout.Answer, error)
 }
 
 // Drafts carries drafts to viewers.

@@ -37,12 +37,22 @@ func (r *runner) takesInbox() bool {
 	return !r.live && !r.sealed
 }
 
+// waitsForCheckers takes mu.
+func (r *runner) waitsForCheckers() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.consulting && !r.concluded && r.state.Exists()
+}
+
 // settle waits until what the runner has taken is stored. It takes mu.
 func (r *runner) settle(ctx context.Context) error {
 	r.mu.Lock()
 	begun, sealed := r.fields != nil, r.sealed
 	r.mu.Unlock()
 	if sealed {
+		if err := await(ctx, r.concluding); err != nil {
+			return err
+		}
 		return r.e.stored(ctx, r.decided)
 	}
 	if begun {
@@ -53,7 +63,7 @@ func (r *runner) settle(ctx context.Context) error {
 
 // refresh makes the read that follows see every write acknowledged before it.
 func (e *Engine) refresh(ctx context.Context, key domain.Key) {
-	if r := e.current(ctx, key); r != nil {
+	if r := e.current(ctx, key); r != nil && !r.waitsForCheckers() {
 		ctx, cancel := context.WithTimeout(ctx, readWait)
 		defer cancel()
 		_ = r.settle(ctx)

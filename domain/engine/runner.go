@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"time"
@@ -10,7 +11,6 @@ import (
 	"github.com/draftgate/draftgate/domain/draft"
 	"github.com/draftgate/draftgate/domain/event"
 	"github.com/draftgate/draftgate/domain/generation"
-	"github.com/draftgate/draftgate/domain/policy"
 )
 
 // runner is one generation in memory. It has no goroutine: whoever brings an
@@ -21,17 +21,17 @@ type runner struct {
 	key   domain.Key
 	stage Stage
 
-	// opened closes when the first record is stored, stopped when no more input
-	// is taken, and decided when the decision is stored.
-	opened, stopped, decided chan struct{}
+	// opened closes when the first record is stored, stopped when no more input is
+	// taken, concluding when the decision is made, and decided when it is stored.
+	opened, stopped, concluding, decided chan struct{}
 	// writing keeps to one ledger write at a time.
 	writing sync.Mutex
 
 	mu    sync.Mutex
 	state generation.State
 	// fields is nil until the open event has been seen.
-	fields   *event.Open
-	contract *policy.Contract
+	fields *event.Open
+	terms
 	window   assembly.Window
 	output   *assembly.Assembly
 	progress generation.Progress
@@ -39,6 +39,13 @@ type runner struct {
 	recalled draft.Draft
 
 	live bool
+	// call is set for a generation of the gateway, and free if it costs nothing.
+	call *Call
+	free bool
+	// held keeps the draft back for a checker's verdict. consulting is set while
+	// checkers are asked, and abort gives up on them.
+	held, consulting bool
+	abort            context.CancelFunc
 	// sealed is set with stopped. Until concluded is set too, a cancel can win.
 	sealed, concluded bool
 
@@ -53,16 +60,17 @@ func (e *Engine) newRunner(s generation.State, recalled draft.Draft) *runner {
 	e.open.Add(1)
 	return &runner{
 		e: e, key: s.Key, state: s, recalled: recalled, stage: e.cfg.Drafts.Begin(s.Key, recalled),
-		opened: make(chan struct{}), stopped: make(chan struct{}), decided: make(chan struct{}),
+		opened: make(chan struct{}), stopped: make(chan struct{}), concluding: make(chan struct{}), decided: make(chan struct{}),
 	}
 }
 
 // setUp readies the runner for deltas. terms is empty if it will take none.
 func (r *runner) setUp(fields event.Open, t terms) {
-	r.fields, r.contract = &fields, t.contract
+	r.fields, r.terms = &fields, t
 	r.window.Open()
 	if t.contract != nil {
 		r.output = assembly.New(t.policy, t.contract.Structured(), &r.e.cfg.Limits)
+		r.held = t.policy.HoldsDraft()
 	}
 }
 
@@ -124,7 +132,7 @@ func (r *runner) step(to generation.Phase, at time.Time) {
 // draft is what viewers may see. A refold stays behind the recalled draft until
 // it has overtaken it, so that a restart takes back no text.
 func (r *runner) draft() draft.Draft {
-	if r.output == nil || r.output.Draft().Cursor() < r.recalled.Cursor() {
+	if r.output == nil || r.held || r.output.Draft().Cursor() < r.recalled.Cursor() {
 		return r.recalled
 	}
 	return r.output.Draft()

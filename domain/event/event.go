@@ -51,6 +51,8 @@ type Open struct {
 	// Schema, if set, requires the text to be JSON that fits it.
 	Schema   jsontext.Value    `json:"schema,omitzero"`
 	Metadata map[string]string `json:"metadata,omitempty"`
+	// Sources are the texts against which a grounding rule holds the answer.
+	Sources []string `json:"sources,omitempty"`
 }
 
 // Kind is the sort of content in a buffer.

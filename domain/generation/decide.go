@@ -11,7 +11,7 @@ import (
 	"github.com/draftgate/draftgate/domain/ledger"
 )
 
-// Command asks for a change: Open, Attach, Commit or End.
+// Command asks for a change: Open, Attach, Note, Commit or End.
 type Command interface {
 	decide(State) (*Record, error)
 }
@@ -44,7 +44,8 @@ type Open struct {
 	Fields        event.Open
 	PolicyVersion string
 	// Live attaches a connection in the same record.
-	Live bool
+	Live   bool
+	Charge Charge
 }
 
 func (c Open) decide(s State) (*Record, error) {
@@ -52,7 +53,7 @@ func (c Open) decide(s State) (*Record, error) {
 		return nil, SameOpen(s.Key, s.Open, c.Fields)
 	}
 	r := s.next(ledger.Opened, c.At)
-	r.Open, r.PolicyVersion, r.Live = c.Fields, c.PolicyVersion, c.Live
+	r.Open, r.PolicyVersion, r.Live, r.Charge = c.Fields, c.PolicyVersion, c.Live, c.Charge
 	r.Transitions = []Transition{{State: Received, At: r.At}}
 	return r, nil
 }
@@ -80,6 +81,22 @@ func (c Attach) decide(s State) (*Record, error) {
 	return r, nil
 }
 
+// Note records matches with their text just before the decision, so that the text
+// is in no record that backends consume.
+type Note struct {
+	At      time.Time
+	Matches []Match
+}
+
+func (c Note) decide(s State) (*Record, error) {
+	if len(s.Matches) > 0 || len(c.Matches) == 0 || s.Phase().Decided() {
+		return nil, nil
+	}
+	r := s.next(ledger.Matched, c.At)
+	r.Policy, r.Matches = s.Open.Policy, c.Matches
+	return r, nil
+}
+
 // Progress is how far a generation has come since its last record. Deltas are
 // provisional, so it reaches the ledger only with the decision.
 type Progress struct {
@@ -88,6 +105,10 @@ type Progress struct {
 	LastSeq  int64
 	Draft    draft.Mark
 	Provider Provider
+	// Matches lose their text here, and are left out if a Note has them.
+	Matches []Match
+	Checks  []Check
+	Tokens  int64
 }
 
 // record begins a deciding record, or returns nil if s is decided.
@@ -97,6 +118,13 @@ func (p Progress) record(s State, t ledger.Type, at time.Time, last ...Transitio
 	}
 	r := s.next(t, at)
 	r.LastSeq, r.Draft, r.Provider = p.LastSeq, p.Draft, p.Provider
+	r.Policy, last[0].Checks = s.Open.Policy, p.Checks
+	if len(s.Matches) == 0 {
+		r.Matches = WithoutText(p.Matches)
+	}
+	if s.Charge.Key != "" {
+		r.Charge = Charge{s.Charge.Key, p.Tokens}
+	}
 	// Events carry the time at which they were stored, which can lie before the
 	// open that they waited for. History never runs backwards.
 	floor := s.Last().At

@@ -34,7 +34,8 @@ type Head struct {
 	// LastSeq is the last event that the decision took into account.
 	LastSeq int64 `json:"last_seq,omitzero"`
 	// Draft identifies what viewers had been given.
-	Draft draft.Mark `json:"draft,omitzero"`
+	Draft  draft.Mark `json:"draft,omitzero"`
+	Charge Charge     `json:"charge,omitzero"`
 }
 
 // Content is the half of a record that can be erased.
@@ -43,7 +44,15 @@ type Content struct {
 	event.Open
 	Provider
 	Violations []string `json:"violations,omitempty"`
+	Matches    []Match  `json:"matches,omitempty"`
 	Result     *Result  `json:"result,omitzero"`
+}
+
+// Charge counts against a key's quota: what is reserved in the first record, and
+// what it came to in the deciding one.
+type Charge struct {
+	Key    string `json:"key"`
+	Tokens int64  `json:"tokens"`
 }
 
 // Transition is one step of a generation's history.
@@ -52,6 +61,8 @@ type Transition struct {
 	At     time.Time     `json:"at"`
 	Reason domain.Reason `json:"reason,omitzero"`
 	Detail string        `json:"detail,omitzero"`
+	// Checks are the rules that called out before this step.
+	Checks []Check `json:"checks,omitempty"`
 }
 
 // Provider is what the provider said about its own answer.

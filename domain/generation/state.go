@@ -18,6 +18,8 @@ type State struct {
 	PolicyVersion string
 	Live          bool
 	History       []Transition
+	Matches       []Match
+	Charge        Charge
 
 	// These are set by the decision.
 	LastSeq    int64
@@ -71,12 +73,13 @@ func Evolve(s State, r Record) State {
 	s.Tip = Tip{N: r.N, Hash: r.Hash, Seq: r.Seq}
 	s.History = slices.Concat(s.History, r.Transitions)
 	s.Live = s.Live || r.Live
+	s.Matches = slices.Concat(s.Matches, r.Matches)
 	switch r.Type {
 	case ledger.Opened:
-		s.Open, s.PolicyVersion = r.Open, r.PolicyVersion
+		s.Open, s.PolicyVersion, s.Charge = r.Open, r.PolicyVersion, r.Charge
 	case ledger.Committed, ledger.Ended:
 		s.LastSeq, s.Draft, s.Provider = r.LastSeq, r.Draft, r.Provider
-		s.Violations, s.Result = r.Violations, r.Result
+		s.Violations, s.Result, s.Charge = r.Violations, r.Result, r.Charge
 	}
 	return s
 }

@@ -36,6 +36,11 @@ const (
 	Opened Type = "opened"
 	// Attached ties a generation to a live connection.
 	Attached Type = "attached"
+	// Matched holds a generation's matches with their text, apart from the record
+	// that backends consume.
+	Matched Type = "matched"
+	// Screened holds the matches and the cost of a request that is no generation.
+	Screened Type = "screened"
 	// Committed holds a result.
 	Committed Type = "committed"
 	// Ended closes a generation that has no result.
@@ -49,11 +54,13 @@ func (t Type) Published() bool { return t == Committed }
 
 // Header is what every record's head begins with.
 type Header struct {
-	Format     int       `json:"format"`
-	Type       Type      `json:"type"`
-	Workspace  string    `json:"workspace,omitzero"`
-	Generation string    `json:"generation,omitzero"`
-	At         time.Time `json:"at"`
+	Format     int    `json:"format"`
+	Type       Type   `json:"type"`
+	Workspace  string `json:"workspace,omitzero"`
+	Generation string `json:"generation,omitzero"`
+	// Register names a workspace's chain that is not a generation's.
+	Register string    `json:"register,omitzero"`
+	At       time.Time `json:"at"`
 	// PolicyVersion is the policy under which the decision was made.
 	PolicyVersion string `json:"policy_version,omitzero"`
 	// N is the record's position in its chain, from 1.
@@ -67,8 +74,11 @@ func (h Header) Key() domain.Key { return domain.Key{Workspace: h.Workspace, ID:
 
 // Chain names the record's chain, for people as well.
 func (h Header) Chain() string {
-	if h.Type == Policy {
+	switch {
+	case h.Type == Policy:
 		return "policy version " + h.PolicyVersion
+	case h.Register != "":
+		return "register " + h.Workspace + "/" + h.Register
 	}
 	return "generation " + h.Workspace + "/" + h.Generation
 }

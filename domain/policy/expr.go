@@ -62,7 +62,7 @@ func compileExpr(source string, in scope, want *cel.Type) (expr, error) {
 			strings.TrimSuffix(first.Message, " (in container '')"), first.Location.Column()+1)
 	}
 	// The type of a JSON field is known only when the expression runs.
-	if got := tree.OutputType(); !got.IsExactType(want) && !got.IsExactType(cel.DynType) {
+	if got := tree.OutputType(); want != cel.DynType && !got.IsExactType(want) && !got.IsExactType(cel.DynType) {
 		return expr{}, fmt.Errorf("must give a %s, but gives %s", want, got)
 	}
 	if len(ast.MatchDescendants(ast.NavigateAST(tree.NativeRep()), roundsIntegers)) > 0 {
@@ -86,7 +86,7 @@ func (e expr) eval(vars *bindings) (ref.Val, error) {
 		return nil, vars.refused
 	case err != nil:
 		return nil, explainEval(err)
-	case out.Type().TypeName() != e.want.TypeName():
+	case e.want != cel.DynType && out.Type().TypeName() != e.want.TypeName():
 		return nil, fmt.Errorf("it did not give a %s", e.want)
 	}
 	return out, nil

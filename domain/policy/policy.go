@@ -28,10 +28,13 @@ type Policy struct {
 	// Version is a hex digest of Name and Spec. The order of keys does not count.
 	Version string
 	Spec    Spec
-	Guard   *guard.Guard
+	// Guard has the local guardrails.
+	Guard *guard.Guard
 
-	text  rules
-	tools map[string]rules
+	callouts []Guardrail
+	text     rules
+	tools    map[string]rules
+	effects  map[string]effect
 }
 
 // rules are what a policy asks of the text, or of one tool's arguments.
@@ -48,13 +51,13 @@ func Compile(name string, spec Spec) (*Policy, error) {
 	if u := spec.UndeclaredTools; u != "" && u != Reject && u != Accept {
 		return nil, at(fmt.Errorf("must be %s or %s", Reject, Accept), "undeclared_tools")
 	}
-	p := &Policy{Name: name, Spec: spec, tools: make(map[string]rules, len(spec.Tools))}
-	var err error
-	if p.Guard, err = guard.Compile(spec.Guardrails, spec.MaskSecrets == nil || *spec.MaskSecrets); err != nil {
-		if rule, ok := errors.AsType[*guard.RuleError](err); ok {
-			return nil, at(err, "guardrails", strconv.Itoa(rule.Index))
-		}
-		return nil, at(err, "guardrails")
+	if d := spec.OnDisconnect; d != "" && d != Cancel && d != Continue {
+		return nil, at(fmt.Errorf("must be %s or %s", Cancel, Continue), "on_disconnect")
+	}
+	p := &Policy{Name: name, Spec: spec, tools: make(map[string]rules, len(spec.Tools)), effects: map[string]effect{}}
+	err := p.compileGuardrails()
+	if err != nil {
+		return nil, err
 	}
 	if p.text, err = compileRules(spec.Schema, spec.Checks, textScope); err != nil {
 		return nil, err
@@ -65,6 +68,9 @@ func Compile(name string, spec Spec) (*Policy, error) {
 		}
 		tool := spec.Tools[name]
 		if p.tools[name], err = compileRules(tool.Schema, tool.Checks, toolScope); err != nil {
+			return nil, at(err, "tools", name)
+		}
+		if p.effects[name], err = compileEffect(tool); err != nil {
 			return nil, at(err, "tools", name)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/draftgate/draftgate/domain/guard"
+	"github.com/draftgate/draftgate/domain"
 )
 
 // Spec is a policy as written. It passes through JSON without loss, so a stored
@@ -19,8 +19,10 @@ type Spec struct {
 	// LogRawMatches stores the text that a guardrail matched.
 	LogRawMatches bool `json:"log_raw_matches,omitzero"`
 	// UndeclaredTools is Reject, the default, or Accept.
-	UndeclaredTools string       `json:"undeclared_tools,omitzero"`
-	Guardrails      []guard.Rule `json:"guardrails,omitzero"`
+	UndeclaredTools string `json:"undeclared_tools,omitzero"`
+	// OnDisconnect is Cancel, the default, or Continue.
+	OnDisconnect string      `json:"on_disconnect,omitzero"`
+	Guardrails   []Guardrail `json:"guardrails,omitzero"`
 	// Schema, if set, requires the text to be JSON that fits it.
 	Schema jsontext.Value `json:"schema,omitzero"`
 	// Checks see the text as text and, parsed, as json.
@@ -34,6 +36,12 @@ const (
 	Accept = "accept"
 )
 
+// What the gateway does with a generation whose client has gone.
+const (
+	Cancel   = "cancel"
+	Continue = "continue"
+)
+
 // Tool holds the rules for the arguments of one tool.
 type Tool struct {
 	// Schema is closed: where it lists properties it allows no others, unless it
@@ -41,6 +49,15 @@ type Tool struct {
 	Schema jsontext.Value `json:"schema,omitzero"`
 	// Checks see the arguments as args.
 	Checks []Check `json:"checks,omitzero"`
+	// Key is a CEL expression for a call's intent, in place of the operation.
+	Key string `json:"key,omitzero"`
+	// Run makes the tool one that draftgate calls, and nobody else.
+	Run *Run `json:"run,omitzero"`
+	// Approval says whether a person must approve a call. Empty means always.
+	Approval        Condition       `json:"approval,omitzero"`
+	ApprovalTimeout domain.Duration `json:"approval_timeout,omitzero"`
+	// Describe is a text/template over the arguments, for the approver.
+	Describe string `json:"describe,omitzero"`
 }
 
 // Check is a CEL expression that must be true.

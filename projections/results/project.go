@@ -111,9 +111,7 @@ func (s *Store) write() error {
 	last := s.batch[len(s.batch)-1]
 	err := s.update(func(t tables) error {
 		for _, c := range s.batch {
-			if c.Generation != "" {
-				t.apply(c)
-			}
+			t.apply(c)
 		}
 		t.put(metaTable, []byte("position"), append(number(last.Seq), last.Hash...))
 		return nil

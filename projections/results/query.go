@@ -49,16 +49,45 @@ func (s *Store) Undecided() (states []generation.State, err error) {
 	return states, err
 }
 
-// Query selects generations. Its zero fields select all.
-type Query struct {
-	Workspace                     string
-	State                         generation.Phase
-	Session, Principal, Operation string
-	// Since (inclusive) and Until (exclusive) bound the time of opening.
+// Page selects a stretch of a workspace's list, which runs from new to old.
+type Page struct {
+	Workspace string
+	// Since is inclusive and Until exclusive. Zero sets no bound.
 	Since, Until time.Time
 	// After is the cursor that came with the page before.
 	After string
 	Limit int
+}
+
+// begin brings the projection up to date, and returns the place before which the
+// page lies.
+func (s *Store) begin(ctx context.Context, p Page) ([]byte, error) {
+	before, err := hex.DecodeString(p.After)
+	if err != nil || len(before) != 0 && len(before) != placeLen {
+		return nil, domain.Errorf(domain.CodeInvalid, "after must be the next of an earlier page")
+	}
+	if len(before) == 0 {
+		before = []byte{0xFF}
+	}
+	if until := moment(p.Until); !p.Until.IsZero() && bytes.Compare(until, before) < 0 {
+		before = until
+	}
+	return before, s.sync(ctx)
+}
+
+// Query selects generations, by the time of their opening. Its zero fields select all.
+type Query struct {
+	Page
+	State                         generation.Phase
+	Session, Principal, Operation string
+}
+
+func (q Query) terms() []string {
+	terms := labelTerms('a', q.Operation, q.Session, q.Principal)
+	if q.State != "" {
+		terms = append(terms, stateTerm(q.State))
+	}
+	return append(terms, anyTerm)
 }
 
 // maxPageBytes ends a page early, so that large results cannot make a huge one.
@@ -68,19 +97,13 @@ const maxPageBytes = 8 << 20
 // follow. It reads each through current, which knows the provisional progress
 // that the ledger does not.
 func (s *Store) List(ctx context.Context, q Query, current func(domain.Key) (generation.State, error)) (page []generation.View, next string, err error) {
-	before, err := hex.DecodeString(q.After)
-	if err != nil || len(before) != 0 && len(before) != placeLen {
-		return nil, "", domain.Errorf(domain.CodeInvalid, "after must be the next of an earlier page")
-	}
-	if until := moment(q.Until); !q.Until.IsZero() && (len(before) == 0 || bytes.Compare(until, before) < 0) {
-		before = until
-	}
-	if err := s.sync(ctx); err != nil {
+	before, err := s.begin(ctx, q.Page)
+	if err != nil {
 		return nil, "", err
 	}
 	for size := 0; ; {
 		var hits []hit
-		if err := s.view(func(t tables) error { hits = t.search(q, before, q.Limit+1); return nil }); err != nil {
+		if err := s.view(func(t tables) error { hits = t.search(q.Page, q.terms(), before); return nil }); err != nil {
 			return nil, "", err
 		}
 		for _, h := range hits {
@@ -106,24 +129,15 @@ type hit struct {
 	id    string
 }
 
-// search walks back from the place before (or the newest, if that is empty) along
-// the term that is likely to be rarest, and looks each hit up under the others.
-func (t tables) search(q Query, before []byte, limit int) (hits []hit) {
-	terms := labelTerms(q.Operation, q.Session, q.Principal)
-	if q.State != "" {
-		terms = append(terms, stateTerm(q.State))
-	}
-	if len(terms) == 0 {
-		terms = []string{anyTerm}
-	}
-	if len(before) == 0 {
-		before = []byte{0xFF}
-	}
+// search walks back from the place before along the first term, which is likely
+// to be the rarest, and looks each hit up under the others. It finds one more than
+// the limit, to tell whether a page follows.
+func (t tables) search(q Page, terms []string, before []byte) (hits []hit) {
 	start := prefix(q.Workspace, terms[0])
 	oldest := slices.Concat(start, moment(q.Since))
 	c := t.bucket(indexTable).Cursor()
 	c.Seek(slices.Concat(start, before))
-	for key, stored := c.Prev(); len(hits) < limit && bytes.Compare(key, oldest) >= 0; key, stored = c.Prev() {
+	for key, stored := c.Prev(); len(hits) <= q.Limit && bytes.Compare(key, oldest) >= 0; key, stored = c.Prev() {
 		place := key[len(start):]
 		lacks := func(term string) bool { return t.get(indexTable, append(prefix(q.Workspace, term), place...)) == nil }
 		if !slices.ContainsFunc(terms[1:], lacks) {

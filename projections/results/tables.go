@@ -24,6 +24,8 @@ import (
 //	index        workspace, term, place → id
 //	feed         workspace, seq → nothing
 //	undecided    workspace, id → nothing
+//	matches      place → the match
+//	charges      key's name, place → tokens
 const (
 	metaTable        = "meta"
 	recordsTable     = "records"
@@ -31,9 +33,11 @@ const (
 	indexTable       = "index"
 	feedTable        = "feed"
 	undecidedTable   = "undecided"
+	matchesTable     = "matches"
+	chargesTable     = "charges"
 )
 
-var allTables = []string{metaTable, recordsTable, generationsTable, indexTable, feedTable, undecidedTable}
+var allTables = []string{metaTable, recordsTable, generationsTable, indexTable, feedTable, undecidedTable, matchesTable, chargesTable}
 
 // layout changes whenever the above does. A file with another one is built anew.
 const layout = "1"
@@ -133,13 +137,25 @@ func (t tables) position() (seq uint64, hash string) {
 
 // apply projects one record.
 func (t tables) apply(c change) {
+	place := slices.Concat(moment(c.At), number(c.Seq))
+	if c.Generation != "" {
+		place = t.applyGeneration(c, place)
+	}
+	if c.Charge.Key != "" {
+		t.put(chargesTable, append(prefix(c.Charge.Key), place...), number(uint64(c.Charge.Tokens)))
+	}
+	t.applyMatches(c)
+}
+
+// applyGeneration takes the record's place, and returns its generation's.
+func (t tables) applyGeneration(c change, place []byte) []byte {
 	key, seq := generationKey(c.Key()), number(c.Seq)
 	t.put(recordsTable, seq, c.data)
 
 	row := t.get(generationsTable, key)
 	first := row == nil
 	if first {
-		row = slices.Concat(moment(c.At), seq)
+		row = place
 	}
 	row = slices.Concat(row, seq)
 	t.put(generationsTable, key, row)
@@ -147,7 +163,7 @@ func (t tables) apply(c change) {
 	entry := func(term string) []byte { return append(prefix(c.Workspace, term), row[:placeLen]...) }
 	id := []byte(c.Generation)
 	if first {
-		for _, term := range append(labelTerms(c.Operation, c.Session, c.Principal), anyTerm, stateTerm(generation.Received)) {
+		for _, term := range append(labelTerms('a', c.Operation, c.Session, c.Principal), anyTerm, stateTerm(generation.Received)) {
 			t.put(indexTable, entry(term), id)
 		}
 		t.put(undecidedTable, key, nil)
@@ -160,6 +176,7 @@ func (t tables) apply(c change) {
 	if c.Type.Published() {
 		t.put(feedTable, append(prefix(c.Workspace), seq...), nil)
 	}
+	return row[:placeLen]
 }
 
 // entries copies out a generation's records. There are none for an unknown key.
@@ -205,13 +222,13 @@ func stateTerm(p generation.Phase) string {
 	return "=" + string(p)
 }
 
-// labelTerms has a term for each label that is set. Labels are any text, so a
-// term holds a digest.
-func labelTerms(labels ...string) (terms []string) {
+// labelTerms has a term for each label that is set, lettered from first. Labels are
+// any text, so a term holds a digest.
+func labelTerms(first rune, labels ...string) (terms []string) {
 	for i, label := range labels {
 		if label != "" {
 			sum := sha256.Sum256([]byte(label))
-			terms = append(terms, string(rune('a'+i))+string(sum[:16]))
+			terms = append(terms, string(first+rune(i))+string(sum[:16]))
 		}
 	}
 	return terms

@@ -67,6 +67,9 @@ func Start(ctx context.Context, opts Options) (*Node, error) {
 
 func (n *Node) start(ctx context.Context) error {
 	cfg, log := n.opts.Config, n.opts.Log
+	if err := errors.Join(cfg.Missing...); err != nil {
+		return err
+	}
 	if err := n.openData(); err != nil {
 		return err
 	}
@@ -95,7 +98,7 @@ func (n *Node) start(ctx context.Context) error {
 	hub := drafts.New(streams.Frames, log)
 	eng, err := engine.Start(ctx, engine.Config{
 		Ledger: streams.Ledger, Inbox: streams.Inbox, Results: store, Drafts: hub,
-		Policies: cfg.Policies, Limits: cfg.Limits, Log: log,
+		Checker: n.checker(), Policies: cfg.Policies, Limits: cfg.Limits, Log: log,
 	})
 	if err != nil {
 		return err
@@ -110,11 +113,15 @@ func (n *Node) start(ctx context.Context) error {
 	serving, stopServing := context.WithCancel(context.Background())
 	api := &httpapi.API{
 		Engine: eng, Drafts: hub, Results: store, Ledger: streams.Ledger, Keys: keys,
-		Metrics: metrics.Handler(eng), Schemas: schemas.Files, Limits: cfg.Limits,
+		Metrics: metrics.Handler(eng), Schemas: schemas.Files, Limits: cfg.Limits, Policies: cfg.Policies,
 		Heartbeat: cmp.Or(n.opts.Heartbeat, 10*time.Second), Serving: serving, Log: log,
 	}
-	n.serveHTTP(listener, api.Handler())
-	n.onClose(stopServing)
+	defer n.onClose(stopServing)
+	mux := api.Handler()
+	if err := n.mountGateway(ctx, mux, api); err != nil {
+		return err
+	}
+	n.serveHTTP(listener, mux)
 	return nil
 }
 
@@ -154,7 +161,7 @@ func (n *Node) keys() (*access.Keys, error) {
 	if n.Token = n.opts.Token; n.Token == "" && err == nil {
 		n.Token, err = n.dir.Secret(datadir.AdminToken)
 	}
-	return access.New(n.Token, viewSecret), err
+	return access.New(n.Token, viewSecret, n.opts.Config.Keys...), err
 }
 
 func (n *Node) startNATS() (*nats.Conn, error) {

@@ -1,0 +1,5 @@
+package node
+
+import "github.com/draftgate/draftgate/domain/engine"
+
+func (n *Node) checker() engine.Checker { return nil }

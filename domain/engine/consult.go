@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/callout"
+	"github.com/draftgate/draftgate/domain/event"
+	"github.com/draftgate/draftgate/domain/generation"
+	"github.com/draftgate/draftgate/domain/guard"
+	"github.com/draftgate/draftgate/domain/ledger"
+	"github.com/draftgate/draftgate/domain/policy"
+)
+
+// consult asks the checkers of all rules side by side.
+func (e *Engine) consult(ctx context.Context, rules []policy.Guardrail, q callout.Question) callout.Verdict {
+	replies := make([]callout.Reply, len(rules))
+	var asking sync.WaitGroup
+	for i, rule := range rules {
+		reply, q := &replies[i], q.For(rule)
+		if reply.Rule = rule; q.Empty() {
+			continue
+		}
+		asking.Go(func() {
+			began := time.Now()
+			ctx, cancel := context.WithTimeout(ctx, time.Duration(rule.Timeout))
+			defer cancel()
+			reply.Answer, reply.Err = e.cfg.Checker.Check(ctx, rule, q)
+			if reply.Took = time.Since(began); reply.Err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+				reply.Err = fmt.Errorf("no answer within %v", rule.Timeout)
+			}
+		})
+	}
+	asking.Wait()
+	return callout.Weigh(q, replies)
+}
+
+// Screen holds a request to the input rules of the policy that fields names, and
+// masks inputs in place. It records nothing: OpenLive and RecordScreening do.
+func (e *Engine) Screen(ctx context.Context, key domain.Key, fields event.Open, inputs []callout.Input) (s callout.Screening, err error) {
+	p, err := e.cfg.Policies.Get(fields.Policy)
+	if err != nil {
+		return s, err
+	}
+	fields.Policy = p.Name
+	s.Mask(p.Guard, p.Name, inputs, e.cfg.Limits.HoldBack)
+	rules := p.Callouts(guard.Input)
+	if s.Fault != nil || len(rules) == 0 {
+		return s, nil
+	}
+	verdict := e.consult(ctx, rules, callout.Question{Key: key, Open: fields, Stage: guard.Input, Text: callout.Join(inputs)})
+	s.Matches, s.Checks, s.Fault = generation.AddMatches(s.Matches, verdict.Matches...), verdict.Checks, verdict.Fault
+	if s.Fault == nil {
+		local := len(s.Matches)
+		s.Mask(verdict.Masks, p.Name, inputs, e.cfg.Limits.HoldBack)
+		callout.Credit(s.Matches[local:])
+	}
+	// A checker cut off by its caller is not one that is down.
+	return s, ctx.Err()
+}
+
+// RecordScreening stores the matches and the cost of a request that makes no
+// generation, such as one for embeddings. The key's id must be a fresh one.
+func (e *Engine) RecordScreening(ctx context.Context, key domain.Key, policyName string, s callout.Screening, charge generation.Charge) error {
+	p, err := e.cfg.Policies.Get(policyName)
+	if err != nil || len(s.Matches) == 0 && charge.Tokens == 0 {
+		return err
+	}
+	var rec generation.Record
+	rec.Header = ledger.Header{
+		Format: ledger.Format, Type: ledger.Screened, Workspace: key.Workspace, Register: "request-" + key.ID,
+		At: time.Now().UTC(), PolicyVersion: p.Version, N: 1,
+	}
+	rec.Policy, rec.Charge, rec.Matches = p.Name, charge, s.Matches
+	if !p.Spec.LogRawMatches {
+		rec.Matches = generation.WithoutText(s.Matches)
+	}
+	data, err := rec.Seal(newSalt())
+	if err == nil {
+		_, err = e.cfg.Ledger.Append(ctx, rec.Header, data, 0)
+	}
+	return err
+}

@@ -1,0 +1,89 @@
+package results
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"encoding/hex"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/draftgate/draftgate/domain/generation"
+)
+
+// Match is an entry of the matches feed.
+type Match struct {
+	ID string    `json:"id"`
+	At time.Time `json:"at"`
+	// Generation is empty for a request that made none.
+	Generation    string `json:"generation,omitzero"`
+	Policy        string `json:"policy"`
+	PolicyVersion string `json:"policy_version"`
+	generation.Match
+}
+
+// MatchQuery selects matches. Its zero fields select all.
+type MatchQuery struct {
+	Page
+	Generation, Rule, Entity, Action, Stage, Policy string
+}
+
+const anyMatchTerm = "!"
+
+func (q MatchQuery) terms() []string {
+	return labelTerms('A', q.Generation, q.Rule, q.Entity, q.Action, q.Stage, q.Policy)
+}
+
+// applyMatches gives each match a place of its own beside its record's.
+func (t tables) applyMatches(c change) {
+	for i, m := range c.Matches {
+		place := slices.Concat(moment(c.At), number(c.Seq<<16|uint64(i)))
+		row, _ := json.Marshal(Match{hex.EncodeToString(place), c.At, c.Generation, c.Policy, c.PolicyVersion, m}) // it has just been decoded
+		t.put(matchesTable, place, row)
+		q := MatchQuery{Generation: c.Generation, Rule: m.Rule, Entity: m.Entity, Action: string(m.Action), Stage: string(m.Stage), Policy: c.Policy}
+		for _, term := range append(q.terms(), anyMatchTerm) {
+			t.put(indexTable, append(prefix(c.Workspace, term), place...), nil)
+		}
+	}
+}
+
+// Matches returns a page of matches, newest first, and a cursor if more follow.
+func (s *Store) Matches(ctx context.Context, q MatchQuery) (page []Match, next string, err error) {
+	before, err := s.begin(ctx, q.Page)
+	if err != nil {
+		return nil, "", err
+	}
+	err = s.view(func(t tables) error {
+		hits := t.search(q.Page, append(q.terms(), anyMatchTerm), before)
+		if len(hits) > q.Limit {
+			hits, next = hits[:q.Limit], hex.EncodeToString(hits[q.Limit-1].place)
+		}
+		page = make([]Match, len(hits))
+		for i, h := range hits {
+			if err := json.Unmarshal(t.get(matchesTable, h.place), &page[i]); err != nil {
+				return s.damaged("a match is missing")
+			}
+		}
+		return nil
+	})
+	return page, next, err
+}
+
+// Charges hands over what a key's generations have cost since a time, oldest
+// first. One that is not decided costs its reservation. each must not block.
+func (s *Store) Charges(ctx context.Context, keyName string, since time.Time, each func(at time.Time, tokens int64)) error {
+	if err := s.sync(ctx); err != nil {
+		return err
+	}
+	return s.view(func(t tables) error {
+		start := prefix(keyName)
+		c := t.bucket(chargesTable).Cursor()
+		for key, stored := c.Seek(slices.Concat(start, moment(since))); bytes.HasPrefix(key, start); key, stored = c.Next() {
+			at := time.UnixMicro(int64(binary.BigEndian.Uint64(key[len(start):])))
+			each(at, int64(binary.BigEndian.Uint64(checked(key, stored))))
+		}
+		return nil
+	})
+}
