@@ -93,10 +93,9 @@ func (p *Producer) Send(d event.Delta) error {
 		p.chars[buffer] = new(event.Joiner)
 	}
 	d.Text = p.chars[buffer].Join(d.Text)
-	// The checksum counts a refused delta too, so that an answer with a hole in it
-	// cannot commit.
 	p.sum.Write([]byte(d.Text))
 	if err := d.Check(); err != nil {
+		p.sum.Write([]byte{0xFF}) // spoils the checksum: an answer with a hole must not commit
 		return domain.Errorf(domain.CodeMalformed, "%v", err)
 	}
 	return p.queue(event.Event{Type: event.TypeDelta, Delta: d})

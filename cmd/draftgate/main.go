@@ -1,23 +1,95 @@
 // Command draftgate runs the server, and is its client.
+//
+// Each command has a file of its own and a field in commands. One that talks to a
+// server embeds remote. All print through a terminal, which keeps text as text.
 package main
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 )
 
 type commands struct {
+	Demo  demoCmd  `cmd:"" help:"Show what draftgate does. Needs nothing else running."`
 	Serve serveCmd `cmd:"" help:"Run the server."`
+
+	Ingest ingestCmd `cmd:"" group:"Generations" help:"Feed a provider's stream or events; show the draft, then the verdict."`
+	List   listCmd   `cmd:"" group:"Generations" help:"List generations, newest first."`
+	Show   showCmd   `cmd:"" group:"Generations" help:"Show one generation."`
+	Watch  watchCmd  `cmd:"" group:"Generations" help:"Follow a draft as it is written."`
+	Cancel cancelCmd `cmd:"" group:"Generations" help:"Stop a generation, unless it is decided first."`
+
+	Audit struct {
+		Replay replayCmd `cmd:"" help:"Derive one generation again from its records."`
+		Verify verifyCmd `cmd:"" help:"Check the seal and the chain of every record."`
+	} `cmd:"" group:"Operations" help:"Check the ledger."`
+	Config struct {
+		Check configCheckCmd `cmd:"" help:"Check a configuration file."`
+	} `cmd:"" group:"Operations" help:"Work with the configuration."`
+	Rebuild rebuildCmd `cmd:"" group:"Operations" help:"Make a stopped server's projections again from its ledger."`
+
+	Version kong.VersionFlag `help:"Print the version."`
 }
 
-func main() {
+const defaultListen = "127.0.0.1:8750"
+
+// The exit statuses.
+const (
+	exitOK          = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// errReported fails a command whose output has said why.
+var errReported = errors.New("failed")
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
 	// After the first signal, a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
-	parsed := kong.Parse(&commands{}, kong.Name("draftgate"), kong.BindTo(ctx, (*context.Context)(nil)))
-	parsed.FatalIfErrorf(parsed.Run())
+
+	parser := kong.Must(&commands{},
+		kong.Name("draftgate"),
+		kong.Description("Show a model's draft at once; rely only on what is whole, valid and committed."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Vars{"version": "draftgate " + version(), "data": "./draftgate-data", "listen": defaultListen},
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(newTerminal(os.Stdout)),
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	stderr := newTerminal(os.Stderr)
+	parsed, err := parser.Parse(args)
+	if err != nil {
+		stderr.linef("draftgate: %v\nAdd --help to see the commands and their flags.", err)
+		return exitUsage
+	}
+	switch err := parsed.Run(); {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, context.Canceled):
+		return exitInterrupted
+	case !errors.Is(err, errReported):
+		stderr.failure(err)
+	}
+	return exitFailed
+}
+
+// version is the module's version, which the Go toolchain takes from git.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }

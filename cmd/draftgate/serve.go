@@ -2,34 +2,48 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/draftgate/draftgate/adapters/config"
+	"github.com/draftgate/draftgate/adapters/datadir"
 	"github.com/draftgate/draftgate/cmd/draftgate/node"
 )
 
 type serveCmd struct {
-	Config     string `help:"Configuration file." placeholder:"FILE"`
-	Data       string `help:"Data folder." default:"./draftgate-data"`
-	Listen     string `help:"HTTP address." default:"127.0.0.1:8750"`
-	NATSListen string `help:"NATS address." default:"127.0.0.1:8751" name:"nats-listen"`
+	Config     string     `help:"Configuration file." placeholder:"FILE"`
+	Data       string     `help:"Data folder." default:"${data}"`
+	Listen     string     `help:"HTTP address. Port 0 picks a free one." default:"${listen}"`
+	NATSListen string     `help:"NATS address. Port 0 picks a free one." default:"127.0.0.1:8751" name:"nats-listen"`
+	LogLevel   slog.Level `help:"The least that is logged: debug, info, warn or error." default:"info"`
 }
 
-func (c *serveCmd) Run(ctx context.Context) error {
+func (c *serveCmd) Run(ctx context.Context, t *terminal) error {
 	cfg, err := config.Load(c.Config)
 	if err != nil {
 		return err
 	}
+	log, token := logger(c.LogLevel), strings.TrimSpace(os.Getenv(tokenVariable))
 	n, err := node.Start(ctx, node.Options{
-		Config: cfg, Data: c.Data, Listen: c.Listen, NATSListen: c.NATSListen,
-		Token: os.Getenv("DRAFTGATE_TOKEN"), Log: slog.New(slog.NewTextHandler(os.Stderr, nil)),
+		Config: cfg, Data: c.Data, Listen: c.Listen, NATSListen: c.NATSListen, Token: token, Log: log,
 	})
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		return nil // asked to stop during the recovery
+	} else if err != nil {
 		return err
 	}
-	fmt.Printf("draftgate is ready\n  HTTP  %s\n  NATS  %s\n", n.URL, n.NATSURL)
+	key := filepath.Join(c.Data, datadir.AdminToken)
+	if token != "" {
+		key = tokenVariable
+	}
+	t.linef("%s\n  HTTP  %s\n  NATS  %s\n  data  %s\n  key   in %s", t.paint(bold, "draftgate is ready"), n.URL, n.NATSURL, c.Data, key)
 	<-ctx.Done()
+	log.Info("shutting down; a second signal stops at once")
 	return n.Close()
+}
+
+func logger(level slog.Level) *slog.Logger {
+	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
 }

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/draftgate/draftgate/adapters/client"
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/event"
+	"github.com/draftgate/draftgate/domain/generation"
+)
+
+// source is an input that is ready to be sent.
+type source interface {
+	fmt.Stringer
+	// open is what the generation is opened with.
+	open() event.Open
+	// send returns nil once the generation is decided, or else an *unfinished if
+	// the input has run out.
+	send(ctx context.Context, api *client.Client, id string) error
+}
+
+// providerSource is a provider's raw response.
+type providerSource struct {
+	input
+	fields event.Open
+}
+
+func (s providerSource) String() string   { return string(s.dialect) }
+func (s providerSource) open() event.Open { return s.fields }
+
+func (s providerSource) send(ctx context.Context, api *client.Client, id string) error {
+	_, err := api.PostStream(ctx, id, s.dialect, s.body)
+	return err
+}
+
+// lastWords bounds each request that must still be made after Ctrl-C or an error.
+const lastWords = 15 * time.Second
+
+// feed runs one generation from src and prints its draft. If ctx ends or src fails,
+// it cancels the generation. The view may be decided even beside an error.
+func feed(ctx context.Context, api *client.Client, t *terminal, id string, src source) (generation.View, error) {
+	// The connections outlive ctx: broken before the cancel, they would end the
+	// generation as interrupted.
+	work, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, stop) })()
+
+	opened, err := api.Open(work, id, src.open())
+	if err != nil {
+		return generation.View{}, err
+	}
+	// Its verdict would be taken for one on this input.
+	if id = opened.ID; opened.State.Decided() {
+		return generation.View{}, fmt.Errorf("generation %s is %s already; an id is never used twice", id, opened.State)
+	}
+	t.linef("%s %s", t.paint(bold, "Generation "+id), t.paint(dim, fmt.Sprintf("(%s, policy %s)", src, opened.Policy)))
+
+	watched := background(func() error { return printDraft(work, api, t, id) })
+	defer func() { stop(); <-watched }()
+	select {
+	case <-ctx.Done():
+	case err = <-watched:
+	case err = <-background(func() error { return src.send(work, api, id) }):
+	}
+	if domain.Is(err, domain.CodeConflict) && !opened.Created {
+		return generation.View{}, err // someone else feeds it
+	}
+	defer time.AfterFunc(lastWords, stop).Stop()
+	view, failure := conclude(work, api, id, cmp.Or(err, ctx.Err()))
+	if failure != nil {
+		return view, cmp.Or(err, failure)
+	}
+	<-watched
+	if view.State.HasResult() {
+		return view, nil
+	}
+	return view, err
+}
+
+// conclude returns the decided view. If the feed stopped for a cause, it first ends
+// the generation, which would otherwise stay open until a timeout.
+func conclude(ctx context.Context, api *client.Client, id string, cause error) (generation.View, error) {
+	if short, ok := errors.AsType[*unfinished](cause); ok {
+		return api.PostEvents(ctx, id, bytes.NewReader(short.endLine()))
+	} else if cause != nil {
+		return api.Cancel(ctx, id)
+	}
+	return api.Wait(ctx, id)
+}
+
+// printDraft returns nil once the generation is decided.
+func printDraft(ctx context.Context, api *client.Client, t *terminal, id string) error {
+	q := quote{t: t}
+	defer q.end()
+	for u, err := range api.Watch(ctx, id) {
+		if err != nil || u.Decided() {
+			return err
+		}
+		q.draft(u.Draft)
+	}
+	return nil
+}
+
+// background runs f. The channel gives its error, and nil ever after.
+func background(f func() error) <-chan error {
+	done := make(chan error, 1)
+	go func() {
+		defer close(done)
+		done <- f()
+	}()
+	return done
+}
