@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http/httptrace"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,11 +29,12 @@ func init() {
 		return s.Show(s.Server.Try("POST", "/v1/generations", body))
 	})
 	Register("send ID EVENT...", func(s *Script, args []string) error {
-		return s.Show(s.Server.Try("POST", "/v1/generations/"+args[0]+"/events", s.Body(args[1:])))
+		return send(s, args[0], s.Body(args[1:]))
 	})
 	Register("answer ID FIELDS TEXT [TEXT...]", func(s *Script, args []string) error {
-		return s.Show(s.Server.Try("POST", "/v1/generations/"+args[0]+"/events", rig.Lines(rig.Answer(args[1], args[2:]...)...)))
+		return send(s, args[0], rig.Lines(rig.Answer(args[1], args[2:]...)...))
 	})
+	Register("call ID FIELDS TOOL ARGUMENTS [TOOL ARGUMENTS...]", call)
 	Register("stream ID DIALECT LINE...", func(s *Script, args []string) error {
 		return s.Show(s.Server.Try("POST", "/v1/generations/"+args[0]+"/stream?dialect="+args[1], s.Body(args[2:])))
 	})
@@ -83,6 +85,20 @@ func (s *Script) Show(reply rig.Reply, err error) error {
 		return fmt.Errorf("the status is %d", reply.Status)
 	}
 	return nil
+}
+
+// call sends a whole generation that has only tool calls.
+func call(s *Script, args []string) error {
+	events := []string{rig.Open(args[1])}
+	for pair := range slices.Chunk(args[2:], 2) {
+		events = append(events, fmt.Sprintf(`{"seq":%d,"type":"delta","item":"c%[1]d","kind":"tool_call","call_id":"call_%[1]d","name":%s,"text":%s}`,
+			len(events), rig.Quote(pair[0]), rig.Quote(pair[1])))
+	}
+	return send(s, args[0], rig.Lines(append(events, fmt.Sprintf(`{"seq":%d,"type":"end","status":"completed"}`, len(events)))...))
+}
+
+func send(s *Script, id, events string) error {
+	return s.Show(s.Server.Try("POST", "/v1/generations/"+id+"/events", events))
 }
 
 // poll repeats a GET until the conditions hold.

@@ -1,9 +1,11 @@
 package verbs
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"io"
+	"log/slog"
 	"strings"
 
 	"github.com/draftgate/draftgate/cmd/draftgate/node"
@@ -17,6 +19,10 @@ func init() {
 	Register("restart [CONFIG]", func(s *Script, args []string) error {
 		s.Check(s.Server.Stop())
 		return start(s, args)
+	})
+	Register("rebuild", func(s *Script, _ []string) error {
+		_, err := node.Rebuild(context.Background(), s.Server.Data, slog.New(slog.DiscardHandler))
+		return err
 	})
 	Register("log", func(s *Script, _ []string) error {
 		s.Print(s.Server.Log())

@@ -21,6 +21,11 @@ func init() {
 		s.Setenv(args[0], text(value))
 		return nil
 	})
+	Register("unescape VARIABLE TEXT", func(s *Script, args []string) error {
+		text, err := strconv.Unquote(`"` + strings.ReplaceAll(args[1], `"`, `\"`) + `"`)
+		s.Setenv(args[0], text)
+		return err
+	})
 	Register("repeat VARIABLE TEXT COUNT", func(s *Script, args []string) error {
 		count, err := strconv.Atoi(args[2])
 		s.Check(err)
