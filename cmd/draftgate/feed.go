@@ -61,7 +61,7 @@ func feed(ctx context.Context, api *client.Client, t *terminal, id string, src s
 	t.linef("%s %s", t.paint(bold, "Generation "+id), t.paint(dim, fmt.Sprintf("(%s, policy %s)", src, opened.Policy)))
 
 	watched := background(func() error { return printDraft(work, api, t, id) })
-	defer func() { stop(); <-watched }()
+	defer func() { stop(); _ = <-watched }()
 	select {
 	case <-ctx.Done():
 	case err = <-watched:
@@ -75,7 +75,7 @@ func feed(ctx context.Context, api *client.Client, t *terminal, id string, src s
 	if failure != nil {
 		return view, cmp.Or(err, failure)
 	}
-	<-watched
+	_ = <-watched // the verdict stands, even if the draft could not be shown to its end
 	if view.State.HasResult() {
 		return view, nil
 	}

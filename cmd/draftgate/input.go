@@ -54,7 +54,8 @@ func (in *input) recognise() error {
 	}
 	if in.dialect, in.body, err = dialect.Detect(in.body, limits); domain.Is(err, domain.CodeInvalid) {
 		// These may be events whose first line is broken, which should then be named.
-		if later, _ := in.peek(limits.ProviderEvent, isEvent); later != nil {
+		numbered := func(line []byte) bool { return bytes.Contains(line, []byte(`"seq"`)) }
+		if later, _ := in.peek(limits.ProviderEvent, numbered); later != nil {
 			return nil
 		}
 	}
