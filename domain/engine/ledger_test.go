@@ -90,10 +90,10 @@ func TestTwoEnginesGiveOneDecision(t *testing.T) {
 			var race sync.WaitGroup
 			var cancelErr error
 			race.Go(func() {
-				time.Sleep(time.Duration(i % 3)) // before the end, with it, and after it
+				time.Sleep(time.Duration(i%3) * time.Millisecond) // before the end, with it, and after it
 				_, cancelErr = b.Cancel(b.Context(), key(id), domain.Requested)
 			})
-			time.Sleep(1)
+			time.Sleep(time.Millisecond)
 			a.send(id, end(2))
 			race.Wait()
 			a.must(cancelErr)
