@@ -84,7 +84,8 @@ func weight(ev *event.Event) int {
 	if ev.End != nil {
 		return len(ev.End.Usage)
 	}
-	return len(ev.Delta.Text)
+	d := &ev.Delta
+	return len(d.Text) + len(d.Name) + len(d.CallID) + max(len(d.Item)-len(event.DefaultItem), 0)
 }
 
 // Fingerprints are compared only within one process.
@@ -92,7 +93,7 @@ var seed = maphash.MakeSeed()
 
 func fingerprint(ev *event.Event) uint64 {
 	if e := ev.End; e != nil {
-		return maphash.Comparable(seed, [...]string{string(e.Status), e.FinishReason, e.ProviderID, e.SHA256})
+		return maphash.Comparable(seed, [...]string{string(e.Status), e.FinishReason, e.ProviderID, e.SHA256, string(e.Usage)})
 	}
 	return maphash.Comparable(seed, ev.Delta)
 }

@@ -34,7 +34,7 @@ func (s *Screening) Mask(g *guard.Guard, policyName string, inputs []Input, hold
 	}
 	offset, chars := 0, 0
 	for i, in := range inputs {
-		verdict, err := g.Check(in.Text, guard.Options{Stage: guard.Input, HoldBack: holdBack, JSON: in.JSON})
+		verdict, err := g.Check(in.Text, guard.Options{Stage: guard.Input, HoldBack: holdBack, JSON: in.JSON, Before: chars})
 		for _, m := range verdict.Matches {
 			m.Start, m.End = m.Start+offset, m.End+offset
 			s.Matches = generation.AddMatches(s.Matches, generation.NewMatch(m, guard.Input, generation.InText))

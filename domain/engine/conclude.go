@@ -19,7 +19,7 @@ func (e *Engine) Cancel(ctx context.Context, key domain.Key, reason domain.Reaso
 		r.mu.Lock()
 		r.cancel(reason)
 		r.mu.Unlock()
-		if err := e.stored(ctx, r.decided); err != nil {
+		if err := r.stored(ctx, r.decided); err != nil {
 			return generation.View{}, err
 		}
 	}
@@ -39,6 +39,17 @@ func (r *runner) seal() {
 	if !r.sealed {
 		r.sealed = true
 		close(r.stopped)
+	}
+}
+
+// freeze stops the input, the checkers and the draft.
+func (r *runner) freeze() {
+	if r.seal(); !r.concluded {
+		r.concluded, r.window = true, assembly.Window{}
+		close(r.concluding)
+	}
+	if r.abort != nil {
+		r.abort()
 	}
 }
 
@@ -95,15 +106,10 @@ func (r *runner) tally() generation.Progress {
 // conclude freezes the draft, and in the background stores the decision, tells
 // everyone, and lets go of the runner.
 func (r *runner) conclude(decide func(generation.Progress) error) {
-	r.seal()
-	r.concluded, r.window = true, assembly.Window{}
-	close(r.concluding)
-	if r.abort != nil {
-		r.abort()
-	}
+	r.freeze()
 	e, key, final, progress := r.e, r.key, r.draft(), r.tally()
 	e.spawnWrite(func() error {
-		if err := await(e.life, r.opened); err != nil {
+		if err := r.await(e.life, r.opened); err != nil {
 			return err
 		}
 		if r.policy != nil && r.policy.Spec.LogRawMatches {
@@ -115,7 +121,7 @@ func (r *runner) conclude(decide func(generation.Progress) error) {
 		return decide(progress)
 	}, func(err error) {
 		if err != nil {
-			e.cfg.Log.Error("a decision was not stored; it is made again after a restart", "generation", key.ID, "error", err)
+			r.drop(err)
 			return
 		}
 		s, _ := r.snapshot()
@@ -124,9 +130,7 @@ func (r *runner) conclude(decide func(generation.Progress) error) {
 		e.cfg.Log.Debug("decided", "workspace", key.Workspace, "generation", key.ID, "state", s.Phase(), "reason", s.Last().Reason)
 		r.stage.End(e.life, final, s.Status(final))
 		if e.cfg.Results.Await(e.intake, s.Tip.Seq) == nil {
-			e.mu.Lock()
-			delete(e.runners, key)
-			e.mu.Unlock()
+			e.forget(key)
 		}
 	})
 }

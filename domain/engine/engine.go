@@ -43,13 +43,17 @@ type Engine struct {
 	// it stops taking more.
 	life, intake     context.Context
 	kill, stopIntake context.CancelFunc
-	loops, work      sync.WaitGroup
+	loops            sync.WaitGroup
 
 	// A runner stays here until Results has its decision, so between the two
 	// every generation is known without asking the ledger.
 	mu      sync.Mutex
 	runners map[domain.Key]*runner
-	closed  bool
+	// jobs counts the work in the background, which may spawn more. idle is
+	// signalled when there is none, and after closed there never will be.
+	jobs   int
+	idle   sync.Cond
+	closed bool
 
 	folded Watermark
 	// Ledger writes are counted so that the fold cannot run away from the disk.
@@ -65,6 +69,7 @@ type Engine struct {
 // once the inbox has been folded again. Results must be up to date.
 func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	e := &Engine{cfg: cfg, runners: map[domain.Key]*runner{}}
+	e.idle.L = &e.mu
 	e.life, e.kill = context.WithCancel(context.WithoutCancel(ctx))
 	e.intake, e.stopIntake = context.WithCancel(e.life)
 	if err := e.start(ctx); err != nil {
@@ -108,9 +113,11 @@ func (e *Engine) Close(ctx context.Context) {
 		r.interruptIfLive()
 	}
 	e.mu.Lock()
+	for e.jobs > 0 {
+		e.idle.Wait()
+	}
 	e.closed = true
 	e.mu.Unlock()
-	e.work.Wait()
 	e.kill()
 }
 
@@ -118,9 +125,18 @@ func (e *Engine) Close(ctx context.Context) {
 func (e *Engine) spawn(f func()) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if !e.closed {
-		e.work.Go(f)
+	if e.closed {
+		return
 	}
+	e.jobs++
+	go func() {
+		f()
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		if e.jobs--; e.jobs == 0 {
+			e.idle.Broadcast()
+		}
+	}()
 }
 
 // Ready returns nil if new generations are welcome, or else why not.
@@ -160,8 +176,8 @@ func (e *Engine) find(key domain.Key) *runner {
 }
 
 // claim returns a key's runner, making one for a new generation. It returns nil
-// if the generation was decided and has left memory.
-func (e *Engine) claim(key domain.Key) (r *runner, made bool, err error) {
+// if the generation was decided and has left memory. A new one needs admit's leave.
+func (e *Engine) claim(key domain.Key, admit func() error) (r *runner, made bool, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if r = e.runners[key]; r != nil {
@@ -170,9 +186,18 @@ func (e *Engine) claim(key domain.Key) (r *runner, made bool, err error) {
 	if known, err := e.cfg.Results.Has(key); known || err != nil {
 		return nil, false, err
 	}
+	if err := admit(); err != nil {
+		return nil, false, err
+	}
 	r = e.newRunner(generation.State{Key: key}, draft.Draft{})
 	e.runners[key] = r
 	return r, true, nil
+}
+
+func (e *Engine) forget(key domain.Key) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	delete(e.runners, key)
 }
 
 func (e *Engine) all() []*runner {

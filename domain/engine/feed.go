@@ -42,16 +42,17 @@ func (e *Engine) Attach(ctx context.Context, key domain.Key) (*Feed, error) {
 	}
 	attached := make(chan struct{})
 	e.spawnWrite(func() error {
-		if err := await(e.life, r.opened); err != nil {
+		if err := r.await(e.life, r.opened); err != nil {
 			return err
 		}
 		return r.record(generation.Attach{At: time.Now()})
 	}, func(err error) {
-		if err == nil {
-			close(attached)
+		if err != nil {
+			r.drop(err)
 		}
+		close(attached)
 	})
-	if err := e.stored(ctx, attached); err != nil {
+	if err := r.stored(ctx, attached); err != nil {
 		r.interruptIfLive()
 		return nil, err
 	}
@@ -99,7 +100,7 @@ func (f *Feed) End(end event.End) {
 	f.r.mu.Lock()
 	defer f.r.mu.Unlock()
 	if !f.r.sealed {
-		f.r.accept(&event.Event{End: &end}, time.Now())
+		f.r.accept(&event.Event{End: end.Storable()}, time.Now())
 		f.r.show()
 	}
 }

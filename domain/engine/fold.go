@@ -107,7 +107,7 @@ func (e *Engine) runnerFor(key domain.Key) (r *runner, made bool) {
 		err = e.written.Wait(e.life, max(e.writesBegun.Load(), maxWrites)-maxWrites)
 	}
 	if err == nil {
-		r, made, err = e.claim(key)
+		r, made, err = e.claim(key, func() error { return nil }) // one too many must be told so in the ledger
 	}
 	if err != nil {
 		e.cfg.Log.Warn("dropped events from the inbox", "error", err)

@@ -15,42 +15,42 @@ import (
 // before with the same fields, created is false; with others, the error has
 // CodeConflict.
 func (e *Engine) Open(ctx context.Context, key domain.Key, fields event.Open) (view generation.View, created bool, err error) {
-	if created, err = e.openOnce(key, fields); err != nil {
-		return view, false, err
+	r, err := e.openOnce(key, fields)
+	if created = r != nil; !created && err == nil {
+		r = e.find(key)
 	}
-	if r := e.find(key); r != nil {
-		if err := e.stored(ctx, r.opened); err != nil {
-			return view, false, err
-		}
+	if r != nil {
+		err = r.stored(ctx, r.opened)
 	}
-	view, err = e.view(ctx, key)
+	if err == nil {
+		view, err = e.view(ctx, key)
+	}
 	return view, created, err
 }
 
-func (e *Engine) openOnce(key domain.Key, fields event.Open) (created bool, err error) {
-	if fields, err = e.resolve(key, fields); err != nil {
-		return false, err
-	}
-	for {
-		first, err := e.fieldsOf(key)
-		if err != nil {
-			return false, err
-		} else if first != nil {
-			return false, generation.SameOpen(key, *first, fields)
-		}
-		if r, err := e.create(key, fields, nil); r != nil || err != nil {
-			return r != nil, err
+// openOnce returns a runner only if it is this call that began the generation.
+func (e *Engine) openOnce(key domain.Key, fields event.Open) (*runner, error) {
+	fields, err := e.resolve(key, fields)
+	for err == nil {
+		var first *event.Open
+		if first, err = e.fieldsOf(key); first != nil {
+			return nil, generation.SameOpen(key, *first, fields)
+		} else if err == nil {
+			if r, err := e.create(key, fields, nil); r != nil || err != nil {
+				return r, err
+			}
 		}
 	}
+	return nil, err
 }
 
 // create begins a generation, or returns nil if someone else just has.
 func (e *Engine) create(key domain.Key, fields event.Open, call *Call) (*runner, error) {
 	t, err := e.terms(key, fields)
-	if err = cmp.Or(err, e.Ready()); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	r, _, err := e.claim(key)
+	r, _, err := e.claim(key, e.Ready)
 	if r == nil {
 		return nil, err
 	}
@@ -82,7 +82,8 @@ func (r *runner) begin(fields event.Open, t terms, at time.Time) {
 	}
 	r.e.spawnWrite(func() error { return r.record(cmd) }, func(err error) {
 		if err != nil {
-			r.e.cfg.Log.Error("an open was not stored", "generation", r.key.ID, "error", err)
+			r.drop(err)
+			close(r.opened)
 			return
 		}
 		close(r.opened)

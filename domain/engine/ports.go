@@ -18,7 +18,7 @@ var (
 	// ErrConflict means that another record got in first: reload and decide again.
 	ErrConflict = errors.New("the chain has moved on")
 	// ErrTooLarge means that the record can never be stored.
-	ErrTooLarge = errors.New("the record is too large to store")
+	ErrTooLarge = domain.Errorf(domain.CodeLimit, "the record is too large for the ledger")
 )
 
 // Ledger is the only truth and the only lock.

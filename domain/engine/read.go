@@ -53,10 +53,10 @@ func (r *runner) settle(ctx context.Context) error {
 		if err := await(ctx, r.concluding); err != nil {
 			return err
 		}
-		return r.e.stored(ctx, r.decided)
+		return r.stored(ctx, r.decided)
 	}
 	if begun {
-		return r.e.stored(ctx, r.opened)
+		return r.stored(ctx, r.opened)
 	}
 	return nil
 }

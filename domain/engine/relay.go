@@ -62,7 +62,7 @@ func (r *runner) beginCall(fields event.Open, t terms, call *Call) {
 func (f *Relay) Policy() *policy.Policy { return f.r.policy }
 
 // Opened waits until the generation's first record is stored.
-func (f *Relay) Opened(ctx context.Context) error { return f.r.e.stored(ctx, f.r.opened) }
+func (f *Relay) Opened(ctx context.Context) error { return f.r.stored(ctx, f.r.opened) }
 
 // Take returns the text that the guard has released since the last call. It is
 // valid until the next Delta or End. Ask once more after Decided: a policy with a

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
@@ -26,6 +27,7 @@ type runner struct {
 	opened, stopped, concluding, decided chan struct{}
 	// writing keeps to one ledger write at a time.
 	writing sync.Mutex
+	dropped atomic.Pointer[error]
 
 	mu    sync.Mutex
 	state generation.State

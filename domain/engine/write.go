@@ -88,14 +88,47 @@ func newSalt() (salt ledger.Salt) {
 	return salt
 }
 
+// drop gives up a generation whose record can never be stored, as when another
+// node has taken its id, and tells all who wait for it why. It takes mu.
+func (r *runner) drop(cause error) {
+	r.mu.Lock()
+	if r.dropped.Load() != nil {
+		r.mu.Unlock()
+		return
+	}
+	r.dropped.Store(&cause)
+	r.freeze()
+	s, d := r.state, r.recalled
+	r.mu.Unlock()
+	e := r.e
+	e.open.Add(-1)
+	close(r.decided)
+	if e.life.Err() == nil { // otherwise the next start takes it up
+		e.cfg.Log.Warn("gave up a generation", "generation", r.key.ID, "error", cause)
+		r.stage.End(e.life, d, s.Status(d))
+		e.forget(r.key)
+	}
+}
+
+// await waits for a channel that a ledger write closes, unless the runner is dropped.
+func (r *runner) await(ctx context.Context, done <-chan struct{}) error {
+	if err := await(ctx, done); err != nil {
+		return err
+	}
+	if cause := r.dropped.Load(); cause != nil {
+		return *cause
+	}
+	return nil
+}
+
 // writeWait is how long a caller waits for the ledger. The write goes on.
 const writeWait = 15 * time.Second
 
-// stored waits for a channel that a ledger write closes.
-func (e *Engine) stored(ctx context.Context, done <-chan struct{}) error {
+// stored is await for a caller, who does not wait for ever.
+func (r *runner) stored(ctx context.Context, done <-chan struct{}) error {
 	ctx, cancel := context.WithTimeout(ctx, writeWait)
 	defer cancel()
-	if err := await(ctx, done); !errors.Is(err, context.DeadlineExceeded) {
+	if err := r.await(ctx, done); !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
 	return domain.Errorf(domain.CodeUnavailable, "the ledger has not confirmed the write yet; it is safe to ask again")

@@ -71,7 +71,7 @@ func (s *scanner) decode(line []byte) (Event, error) {
 		return Event{}, errors.New("the line is not a JSON object")
 	}
 	ev := Event{Seq: -1}
-	var other string
+	var other []byte
 	for s.dec.PeekKind() != '}' {
 		name, err := s.dec.ReadValue()
 		if err != nil {
@@ -79,15 +79,19 @@ func (s *scanner) decode(line []byte) (Event, error) {
 		}
 		// The decoder reads line in place, so this outlives its next call.
 		end := int(s.dec.InputOffset())
-		name = line[end-len(name)+1 : end-1]
+		if name = line[end-len(name) : end]; bytes.IndexByte(name, '\\') >= 0 {
+			name = []byte(Unquote(name))
+		} else {
+			name = name[1 : len(name)-1]
+		}
 		value, err := s.dec.ReadValue()
 		if err != nil {
 			return ev, err
 		}
 		if known, err := ev.set(name, value); err != nil {
 			return ev, fmt.Errorf("%q %w", string(name), err)
-		} else if !known {
-			other = string(name)
+		} else if !known && other == nil {
+			other = name
 		}
 	}
 	if _, err := s.dec.ReadToken(); err != nil {
@@ -143,7 +147,7 @@ func (ev *Event) set(name []byte, value jsontext.Value) (known bool, err error) 
 
 // complete checks the event as a whole, and reads the fields of the two rare
 // types. other is the name of a member that no delta has, if there was one.
-func (ev *Event) complete(line []byte, other string) error {
+func (ev *Event) complete(line, other []byte) error {
 	switch {
 	case ev.Type != TypeOpen && ev.Type != TypeDelta && ev.Type != TypeEnd:
 		return errors.New(`"type" must be open, delta or end`)
@@ -166,7 +170,7 @@ func (ev *Event) complete(line []byte, other string) error {
 		var err error
 		ev.End, err = w.end()
 		return err
-	case other != "":
+	case other != nil:
 		return fmt.Errorf("a delta has no field %.40q", other)
 	}
 	ev.Delta.Item = cmp.Or(ev.Delta.Item, DefaultItem)

@@ -6,6 +6,8 @@
 package event
 
 import (
+	"strings"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/draftgate/draftgate/domain"
@@ -107,6 +109,18 @@ type End struct {
 	Usage jsontext.Value
 	// SHA256 is the hex digest of every delta's text, joined in seq order.
 	SHA256 string
+}
+
+// Storable returns the End without whatever a provider sent that cannot be stored.
+// None of that bears on whether the answer is whole.
+func (e End) Storable() *End {
+	for _, text := range []*string{(*string)(&e.Reason), &e.Detail, &e.FinishReason, &e.ProviderID} {
+		*text = strings.ToValidUTF8(*text, "\ufffd")
+	}
+	if len(e.Usage) > maxUsage || !e.Usage.IsValid() {
+		e.Usage = nil
+	}
+	return &e
 }
 
 // Signalled reports whether the provider said that the stream is over, for

@@ -131,6 +131,9 @@ type Options struct {
 	Tool string
 	// Aside marks text beside the answer, to which max_chars does not apply.
 	Aside bool
+	// Before is the number of characters in the texts before this one, with which
+	// it shares max_chars.
+	Before int
 }
 
 var defaultHoldBack = domain.DefaultLimits().HoldBack

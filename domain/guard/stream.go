@@ -59,7 +59,11 @@ func (g *Guard) Stream(o Options) *Stream {
 		s.json = jsonview.New()
 	}
 	if !o.Aside {
-		s.limits = p.limits
+		s.limits, s.chars = p.limits, o.Before
+		// An earlier text has been flagged for these already.
+		for len(s.limits) > 0 && s.chars > s.nextLimit() && p.sources[s.limits[0]].action == Flag {
+			s.limits = s.limits[1:]
+		}
 	}
 	return s
 }
@@ -145,7 +149,7 @@ func (s *Stream) scan(view []byte) {
 		if s.busy {
 			part = wholeChars(view, 0)
 		} else if len(s.limits) > 0 {
-			part = wholeChars(view, s.nextLimit()-s.chars)
+			part = wholeChars(view, max(s.nextLimit()-s.chars, 0))
 		}
 		n := s.scanner.Scan(part, s.read)
 		s.read += n

@@ -93,7 +93,7 @@ func (s *stage) End(ctx context.Context, d draft.Draft, status draft.Status) {
 // cut makes an edition of whatever is new. It needs mu.
 func (s *stage) cut() {
 	before := s.shown
-	if before.stale == nil || s.status == before.status && s.draft.Extends(before.draft) {
+	if before.stale == nil || !s.final && s.status == before.status && s.draft.Extends(before.draft) {
 		return
 	}
 	s.shown = &edition{number: before.number + 1, draft: s.draft, status: s.status}

@@ -21,25 +21,25 @@ type Viewer struct {
 // Watch begins to follow a draft. It returns the frames since the cursor from,
 // the last of which is a state.
 func (h *Hub) Watch(ctx context.Context, states States, key domain.Key, from int) (*Viewer, []Encoded, error) {
-	for {
-		state, err := states.State(ctx, key)
-		if err != nil {
+	state, err := states.State(ctx, key)
+	if err != nil {
+		return nil, nil, err
+	}
+	if s := h.find(key); s != nil {
+		// Cutting now leaves this viewer where the next live frame will begin.
+		s.mu.Lock()
+		s.cut()
+		e := s.shown
+		s.mu.Unlock()
+		return &Viewer{s, e}, encode(e.draft.Since(from), &e.status), nil
+	}
+	if !state.Phase().Decided() { // it has been since, or its stage would still be there
+		if state, err = states.State(ctx, key); err != nil {
 			return nil, nil, err
 		}
-		if s := h.find(key); s != nil {
-			// Cutting now leaves this viewer where the next live frame will begin.
-			s.mu.Lock()
-			s.cut()
-			e := s.shown
-			s.mu.Unlock()
-			return &Viewer{s, e}, encode(e.draft.Since(from), &e.status), nil
-		}
-		// Otherwise it was decided between the two looks.
-		if state.Phase().Decided() {
-			frames, err := h.replay(ctx, state, from)
-			return &Viewer{seen: &edition{}}, frames, err
-		}
 	}
+	frames, err := h.replay(ctx, state, from)
+	return &Viewer{seen: &edition{}}, frames, err
 }
 
 // replay serves a draft that has left its stage.

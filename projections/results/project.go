@@ -71,6 +71,7 @@ func (s *Store) receive(e ledger.Entry) error {
 		// Stopping here would also stop the audit that explains it.
 		s.log.Error("skipped a record; run `draftgate audit verify`", "error", err)
 		record = generation.Record{Seq: e.Seq}
+		_, record.Hash, _ = ledger.ReadHeader(e.Data) // as catchUp will read it
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -84,13 +84,28 @@ func (t tables) put(table string, key, value []byte) {
 	b := t.bucket(table)
 	b.FillPercent = 0.9 // most keys only grow
 	stored := append(make([]byte, 0, len(value)+crc32.Size), value...)
+	if b.Get(key) == nil {
+		count(b, 1)
+	}
 	if err := b.Put(key, binary.BigEndian.AppendUint32(stored, checksum(key, value))); err != nil {
 		panic(err)
 	}
 }
 
 func (t tables) delete(table string, key []byte) {
-	if err := t.bucket(table).Delete(key); err != nil {
+	b := t.bucket(table)
+	if b.Get(key) != nil {
+		count(b, -1)
+	}
+	if err := b.Delete(key); err != nil {
+		panic(err)
+	}
+}
+
+// count keeps the number of a bucket's keys in its sequence, so that a page that
+// has lost some is noticed.
+func count(b *bolt.Bucket, change int) {
+	if err := b.SetSequence(b.Sequence() + uint64(change)); err != nil {
 		panic(err)
 	}
 }
@@ -118,12 +133,16 @@ func (t tables) prepare() error {
 func (t tables) readAll() {
 	for _, table := range allTables {
 		b := t.bucket(table)
-		walk, seek := b.Cursor(), b.Cursor()
+		walk, seek, missing := b.Cursor(), b.Cursor(), b.Sequence()
 		for key, stored := walk.First(); key != nil; key, stored = walk.Next() {
 			checked(key, stored)
 			if found, _ := seek.Seek(key); !bytes.Equal(found, key) {
 				panic("a key is out of order")
 			}
+			missing--
+		}
+		if missing != 0 {
+			panic("the table " + table + " has lost keys")
 		}
 	}
 }
