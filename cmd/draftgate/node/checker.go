@@ -1,5 +1,12 @@
 package node
 
-import "github.com/draftgate/draftgate/domain/engine"
+import (
+	"github.com/draftgate/draftgate/adapters/checker"
+	"github.com/draftgate/draftgate/domain/engine"
+)
 
-func (n *Node) checker() engine.Checker { return nil }
+func (n *Node) checker() engine.Checker {
+	c := checker.New(n.opts.Config.Upstreams)
+	n.onClose(c.Close)
+	return c
+}
