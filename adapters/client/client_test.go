@@ -129,6 +129,16 @@ func TestProducerHearsOfACancel(t *testing.T) {
 	}
 }
 
+func TestAStreamPastTheLimitGetsItsVerdict(t *testing.T) {
+	ctx, _, c := setUp(t)
+	must(c.Open(ctx, "g", event.Open{}))
+	chunk := `data: {"choices":[{"delta":{"content":"` + strings.Repeat("word ", 200) + `"}}]}` + "\n\n"
+	view, err := c.PostStream(ctx, "g", dialect.OpenAIChat, strings.NewReader(strings.Repeat(chunk, 20000)))
+	if err != nil || view.Reason != domain.LimitExceeded {
+		t.Errorf("got %v and the reason %q", err, view.Reason)
+	}
+}
+
 func TestAFailedReadIsNoCleanEnd(t *testing.T) {
 	ctx, _, c := setUp(t)
 	must(c.Open(ctx, "g", event.Open{}))

@@ -2,9 +2,11 @@ package client
 
 import (
 	"context"
+	"errors"
 	"io"
 	"iter"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -54,8 +56,18 @@ func (c *Client) PostEvents(ctx context.Context, id string, lines io.Reader) (ge
 func (c *Client) PostStream(ctx context.Context, id string, name dialect.Name, body io.Reader) (generation.View, error) {
 	r := post("v1", "generations", id, "stream")
 	r.query = map[string]string{"dialect": string(name)}
-	return c.upload(ctx, r, body)
+	view, err := c.upload(ctx, r, body)
+	if errors.Is(err, ErrUnreachable) {
+		// After a cancel, a block or a limit the server stops reading, and its answer
+		// can be lost with the connection.
+		if now, err := c.View(ctx, id); err == nil && slices.Contains(stoppedByServer, now.State) {
+			return now, nil
+		}
+	}
+	return view, err
 }
+
+var stoppedByServer = []generation.Phase{generation.Cancelled, generation.Failed, generation.Expired}
 
 // upload puts a pipe between body and net/http, which would not return while a
 // Read of body is blocked, even once ctx has ended.

@@ -60,8 +60,9 @@ func feed(ctx context.Context, api *client.Client, t *terminal, id string, src s
 	}
 	t.linef("%s %s", t.paint(bold, "Generation "+id), t.paint(dim, fmt.Sprintf("(%s, policy %s)", src, opened.Policy)))
 
-	watched := background(func() error { return printDraft(work, api, t, id) })
-	defer func() { stop(); _ = <-watched }()
+	printed := make(chan struct{})
+	watched := background(func() error { defer close(printed); return printDraft(work, api, t, id) })
+	defer func() { stop(); <-printed }()
 	select {
 	case <-ctx.Done():
 	case err = <-watched:
@@ -75,7 +76,7 @@ func feed(ctx context.Context, api *client.Client, t *terminal, id string, src s
 	if failure != nil {
 		return view, cmp.Or(err, failure)
 	}
-	_ = <-watched // the verdict stands, even if the draft could not be shown to its end
+	<-printed
 	if view.State.HasResult() {
 		return view, nil
 	}
@@ -106,12 +107,9 @@ func printDraft(ctx context.Context, api *client.Client, t *terminal, id string)
 	return nil
 }
 
-// background runs f. The channel gives its error, and nil ever after.
+// background runs f, and gives its error once.
 func background(f func() error) <-chan error {
 	done := make(chan error, 1)
-	go func() {
-		defer close(done)
-		done <- f()
-	}()
+	go func() { done <- f() }()
 	return done
 }
