@@ -1,0 +1,156 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/draftgate/draftgate/scenarios/rig"
+)
+
+type options struct {
+	scale       float64
+	binary, dir string
+}
+
+// bench is one run of one workload, whose files go in dir.
+type bench struct {
+	options
+	server  *rig.Server
+	figures []string
+}
+
+// measure prints a workload's figures, but only if all of it went right.
+func (w workload) measure(opts options, out io.Writer) (err error) {
+	if opts.dir, err = os.MkdirTemp(opts.dir, "draftgate-bench-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(opts.dir)
+	b := &bench{options: opts}
+	if err = w.run(b); b.server != nil {
+		if err = errors.Join(err, b.server.Close()); err != nil {
+			err = fmt.Errorf("%w\nthe server's log:\n%s", err, b.server.Log())
+		}
+	}
+	if err == nil {
+		fmt.Fprintf(out, "%-26s%s\n", w.name, strings.Join(b.figures, ""))
+	}
+	return err
+}
+
+// serve starts the binary, and connects to its NATS.
+func (b *bench) serve(yaml string) (nc *rig.NATS, err error) {
+	if b.server, err = rig.New(b.dir, yaml); err != nil {
+		return nil, err
+	}
+	b.server.Binary = b.binary
+	if err := b.server.Start(); err != nil {
+		return nil, err
+	}
+	return b.server.Connect()
+}
+
+func (b *bench) scaled(count int) int { return max(1, int(float64(count)*b.scale)) }
+
+func (b *bench) report(value float64, unit string) {
+	b.figures = append(b.figures, fmt.Sprintf(" %10.1f %s", value, unit))
+}
+
+// timed returns the server's CPU time, and the time on the clock, that work takes.
+func (b *bench) timed(work func() error) (cpu, wall time.Duration, err error) {
+	before, err := cpuTime(b.server.PID())
+	if err != nil {
+		return 0, 0, err
+	}
+	began := time.Now()
+	if err := work(); err != nil {
+		return 0, 0, err
+	}
+	wall = time.Since(began)
+	after, err := cpuTime(b.server.PID())
+	return after - before, wall, err
+}
+
+func microsEach(d time.Duration, count int) float64 { return d.Seconds() * 1e6 / float64(count) }
+
+// clients is how many producers work at once.
+const clients = 64
+
+// each does count jobs, clients at a time, and stops at the first error.
+func each(count int, job func(i int) error) error {
+	var next atomic.Int64
+	var failure atomic.Pointer[error]
+	var workers sync.WaitGroup
+	for range clients {
+		workers.Go(func() {
+			for i := int(next.Add(1) - 1); i < count && failure.Load() == nil; i = int(next.Add(1) - 1) {
+				if err := job(i); err != nil {
+					failure.CompareAndSwap(nil, &err)
+				}
+			}
+		})
+	}
+	workers.Wait()
+	if err := failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// tokens are pieces of prose, as a model writes them: about four bytes each.
+var tokens = strings.Split(" the| of| and| a| to| in| is| your| order| ship|ped| re|fund| will| be|ing| with| on| day|s| café| 12| that| for|,|.| We| can| not| un|usual|\n", "|")
+
+// generation is one answer, the same in every run.
+type generation struct {
+	id, text string
+	pieces   []string
+	// events are indexed by seq.
+	events []string
+	viewer *rig.Viewer
+}
+
+func generations(count, deltas int) []*generation {
+	r := rand.New(rand.NewPCG(1, 1))
+	all := make([]*generation, count)
+	for i := range all {
+		pieces := make([]string, deltas)
+		for j := range pieces {
+			pieces[j] = tokens[r.IntN(len(tokens))]
+		}
+		all[i] = &generation{id: fmt.Sprint("g", i), text: strings.Join(pieces, ""), pieces: pieces, events: rig.Answer("{}", pieces...)}
+	}
+	return all
+}
+
+func (g *generation) path() string { return "/v1/generations/" + g.id }
+
+func (g *generation) check(what, state, text string) error {
+	if state != "committed" || text != g.text {
+		return fmt.Errorf("%s of %s is %s with %.200q, not committed with %.200q", what, g.id, state, text, g.text)
+	}
+	return nil
+}
+
+// viewed waits until the viewer has seen the commit.
+func (g *generation) viewed() error {
+	seen, err := g.viewer.End()
+	if err != nil {
+		return err
+	}
+	return g.check("the draft", seen.State, seen.Text)
+}
+
+// result sends a request whose reply must have the committed result.
+func (g *generation) result(s *rig.Server, method, route, body string) error {
+	view, err := s.Call(method, g.path()+route, body)
+	if err != nil {
+		return err
+	}
+	return g.check("the result", view.Get("state").Str, view.Get("result.text").Str)
+}
