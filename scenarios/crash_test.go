@@ -15,12 +15,13 @@ func TestKillUnderLoadLosesNothingAcknowledged(t *testing.T) {
 	s, r := rig.Process(t, anyTool), random(t)
 	nc := must(s.Connect())(t)
 	l := &load{s: s, acknowledged: map[string]decision{}}
+	unfinished := "Never finished "
 	for round := range 4 {
 		early := beginHalf(t, r, s, nc, fmt.Sprint("early", round))
 		live := fmt.Sprint("live", round)
 		s.Must(t, "POST", "/v1/generations", `{"id":"`+live+`"}`)
 		upload := must(s.Upload("/v1/generations/" + live + "/stream?dialect=openai-chat"))(t)
-		rig.Check(t, upload.Write(rig.ChatDelta("Never finished ")))
+		rig.Check(t, upload.Write(rig.ChatDelta(unfinished)))
 		watcher := must(s.Watch(live))(t)
 		must(watcher.Wait(func(seen rig.Seen) bool { return seen.Text != "" }))(t)
 
@@ -48,7 +49,7 @@ func TestKillUnderLoadLosesNothingAcknowledged(t *testing.T) {
 			t.Errorf("a stream that lost its server is %v", view)
 		}
 		rig.Check(t, watcher.Resume())
-		if seen := must(watcher.End())(t); seen.Reason != "interrupted" || !strings.HasPrefix("Never finished ", seen.Text) {
+		if seen := must(watcher.End())(t); seen.Reason != "interrupted" || !strings.HasPrefix(unfinished, seen.Text) {
 			t.Errorf("its viewer has %+v", seen)
 		}
 		for _, id := range inFlight {

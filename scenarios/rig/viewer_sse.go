@@ -28,7 +28,7 @@ func (s *Server) WatchPath(path string, seen Seen, headers ...string) (*Viewer, 
 		if cursor := v.Seen().Cursor; cursor > 0 {
 			headers = append(headers, "Last-Event-ID: "+strconv.Itoa(cursor))
 		}
-		resp, err := s.Request(ctx, "GET", path, nil, headers...)
+		resp, err := s.Request(ctx, "GET", path, nil, headers...) //nolint:bodyclose // the loop below closes it
 		if err != nil {
 			return nil, err
 		}
