@@ -1,0 +1,48 @@
+package httpapi
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/draftgate/draftgate/adapters/access"
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/guard"
+	"github.com/draftgate/draftgate/projections/results"
+)
+
+func (a *API) matches(c *call) error {
+	p := c.params()
+	q := results.MatchQuery{
+		Page: p.page(c.caller.Workspace), Rule: p.Get("rule"),
+		Policy: idParam(p, "policy"), Entity: idParam(p, "entity"), Generation: idParam(p, "generation"),
+		Action: wordParam(p, "action", string(guard.Block), string(guard.Mask), string(guard.Flag)),
+		Stage:  wordParam(p, "stage", string(guard.Input), string(guard.Output)),
+	}
+	if p.err != nil {
+		return p.err
+	}
+	page, next, err := a.Results.Matches(c.r.Context(), q)
+	if err != nil {
+		return err
+	}
+	if !c.caller.Has(access.Auditor) {
+		for i := range page {
+			page[i].Text = ""
+		}
+	}
+	return c.respondPage("matches", page, next)
+}
+
+func idParam(p *params, name string) string {
+	return param(p, name, "1 to 128 of A-Z, a-z, 0-9, _ and -", func(text string) (string, error) { return text, domain.CheckID(name, text) })
+}
+
+func wordParam(p *params, name string, words ...string) string {
+	return param(p, name, "one of "+strings.Join(words, ", "), func(text string) (string, error) {
+		if !slices.Contains(words, text) {
+			return "", errors.ErrUnsupported
+		}
+		return text, nil
+	})
+}
