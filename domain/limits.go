@@ -15,6 +15,8 @@ type Limits struct {
 	Event int
 	// ProviderEvent bounds one event of a provider's SSE stream.
 	ProviderEvent int
+	// Request bounds the body of a request to the gateway.
+	Request int
 	// Output bounds the text of all of a generation's deltas together.
 	Output int
 	// Items bounds the buffers of a generation.
@@ -42,6 +44,7 @@ func DefaultLimits() Limits {
 		Lifetime:        time.Hour,
 		Event:           8 << 20,
 		ProviderEvent:   32 << 20,
+		Request:         128 << 20,
 		Output:          4 << 20,
 		Items:           4096,
 		ReorderEvents:   65536,

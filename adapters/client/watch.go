@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/draftgate/draftgate/adapters/sse"
+	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/draft"
 	"github.com/draftgate/draftgate/domain/generation"
 )
@@ -87,7 +88,7 @@ func (w *watcher) follow(ctx context.Context) error {
 	for !w.over {
 		e, err := events.Next()
 		if err != nil || e.Unclosed {
-			w.over = errors.Is(err, io.EOF) && generation.Phase(w.status.State).Decided()
+			w.over = errors.Is(err, io.EOF) && action.Final(w.status)
 			break
 		}
 		var f draft.Frame
@@ -111,7 +112,7 @@ func (w *watcher) take(f draft.Frame) bool {
 	w.from = w.draft.Cursor()
 	old := f.Delta != nil && f.From != 0 && f.From != before
 	if f.Status != nil {
-		old, w.status = w.status == *f.Status, *f.Status
+		old, w.status = w.status.Same(*f.Status) && w.status.Cursor == f.Cursor, *f.Status
 	}
 	w.over = !old && !w.yield(Update{f, w.draft}, nil)
 	return true

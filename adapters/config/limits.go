@@ -14,6 +14,7 @@ type limits struct {
 	Lifetime        *domain.Duration `json:"lifetime"`
 	Event           *size            `json:"event"`
 	ProviderEvent   *size            `json:"provider_event"`
+	Request         *size            `json:"request"`
 	Output          *size            `json:"output"`
 	Items           *int             `json:"items"`
 	ReorderEvents   *int             `json:"reorder_events"`
@@ -38,6 +39,7 @@ func (w limits) resolve(doc document) (domain.Limits, error) {
 		set(&l.Lifetime, w.Lifetime, shortest, longest, doc.at("lifetime")),
 		set(&l.Event, w.Event, 64, 16<<20, doc.at("event")),
 		set(&l.ProviderEvent, w.ProviderEvent, 64, 256<<20, doc.at("provider_event")),
+		set(&l.Request, w.Request, 64, 1<<30, doc.at("request")),
 		set(&l.Output, w.Output, 1, 8<<20, doc.at("output")),
 		set(&l.Items, w.Items, 1, 65536, doc.at("items")),
 		set(&l.ReorderEvents, w.ReorderEvents, 1, 1<<20, doc.at("reorder_events")),

@@ -50,6 +50,8 @@ func roles(roles ...access.Role) who { return who{roles: roles} }
 var (
 	anyone    = who{anyone: true}
 	producers = roles(access.Producer)
+	approvers = roles(access.Approver)
+	editors   = roles(access.Producer, access.Approver)
 	readers   = roles(access.Producer, access.Consumer, access.Approver, access.Auditor, access.Developer)
 	watchers  = who{roles: append([]access.Role{access.Viewer}, readers.roles...), viewToken: true}
 	stoppers  = who{roles: []access.Role{access.Producer, access.Viewer, access.Approver}, viewToken: true}
@@ -61,7 +63,7 @@ type route struct {
 	handle  func(*API, *call) error
 }
 
-var routes = slices.Concat(guardRoutes, []route{
+var routes = slices.Concat(guardRoutes, consoleRoutes, eraseRoutes, auditRoutes, []route{
 	{"GET /healthz", anyone, (*API).health},
 	{"GET /readyz", anyone, (*API).ready},
 	{"GET /schemas/{name}", anyone, (*API).schema},
@@ -75,6 +77,14 @@ var routes = slices.Concat(guardRoutes, []route{
 	{"POST /v1/generations/{id}/cancel", stoppers, (*API).cancel},
 	{"GET /v1/generations/{id}/history", readers, (*API).history},
 	{"GET /v1/generations/{id}/records", roles(access.Auditor), (*API).records},
+	{"POST /v1/generations/{id}/versions", editors, (*API).revise},
+	{"POST /v1/generations/{id}/retract", editors, (*API).retract},
+	{"GET /v1/actions", readers, (*API).listActions},
+	{"GET /v1/actions/{id}", readers, (*API).showAction},
+	{"POST /v1/actions/{id}/approve", approvers, (*API).approve},
+	{"POST /v1/actions/{id}/deny", approvers, (*API).deny},
+	{"POST /v1/actions/{id}/resolve", approvers, (*API).resolve},
+	{"POST /v1/actions/{id}/compensate", approvers, (*API).compensate},
 	{"GET /v1/committed", roles(access.Consumer, access.Auditor), (*API).committed},
 	{"GET /v1/ledger", roles(), (*API).ledger},
 })

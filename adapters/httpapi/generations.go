@@ -51,6 +51,7 @@ func (a *API) begin(c *call, fields event.Open) (view generation.View, created b
 	if fields.Policy, err = c.caller.PolicyFor(fields.Policy); err != nil {
 		return view, false, err
 	}
+	fields.Trace(c.r.Header.Get("Traceparent"))
 	return a.Engine.Open(c.r.Context(), c.key, fields)
 }
 
@@ -70,7 +71,11 @@ func (a *API) show(c *call) error {
 }
 
 func (a *API) cancel(c *call) error {
-	view, err := a.Engine.Cancel(c.r.Context(), c.key, domain.Requested)
+	by, err := c.by("")
+	if err != nil {
+		return err
+	}
+	view, err := a.Engine.Cancel(c.r.Context(), c.key, by)
 	if err != nil {
 		return err
 	}
@@ -85,7 +90,7 @@ func (a *API) history(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.respond(http.StatusOK, map[string]any{"transitions": state.History})
+	return c.respond(http.StatusOK, map[string]any{"transitions": state.History, "versions": state.Revisions})
 }
 
 func (a *API) list(c *call) (err error) {

@@ -32,6 +32,10 @@ var statuses = map[domain.Code]int{
 func Status(code domain.Code) int { return cmp.Or(statuses[code], http.StatusInternalServerError) }
 
 func (a *API) refuse(c *call, err error) {
+	if c.r.ContentLength < 0 {
+		// Otherwise net/http would wait for the rest of a streamed body before it answers.
+		c.w.Header().Set("Connection", "close")
+	}
 	public := domain.Public(err)
 	switch public.Code {
 	case domain.CodeUnauthorized:

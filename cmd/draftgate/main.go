@@ -25,7 +25,13 @@ type commands struct {
 	Watch  watchCmd  `cmd:"" group:"Generations" help:"Follow a draft as it is written."`
 	Cancel cancelCmd `cmd:"" group:"Generations" help:"Stop a generation, unless it is decided first."`
 
-	Audit struct {
+	actionCommands
+	keyCommands
+	eraseCommands
+	backupCommands
+	guardCommands
+
+		auditCommands
 		Replay replayCmd `cmd:"" help:"Derive one generation again from its records."`
 		Verify verifyCmd `cmd:"" help:"Check the seal and the chain of every record."`
 	} `cmd:"" group:"Operations" help:"Check the ledger."`

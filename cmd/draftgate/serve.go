@@ -18,6 +18,8 @@ type serveCmd struct {
 	Listen     string     `help:"HTTP address. Port 0 picks a free one." default:"${listen}"`
 	NATSListen string     `help:"NATS address. Port 0 picks a free one." default:"127.0.0.1:8751" name:"nats-listen"`
 	LogLevel   slog.Level `help:"The least that is logged: debug, info, warn or error." default:"info"`
+	clusterFlags
+	demoFlags
 }
 
 func (c *serveCmd) Run(ctx context.Context, t *terminal) error {
@@ -26,9 +28,13 @@ func (c *serveCmd) Run(ctx context.Context, t *terminal) error {
 		return err
 	}
 	log, token := logger(c.LogLevel), strings.TrimSpace(os.Getenv(tokenVariable))
-	n, err := node.Start(ctx, node.Options{
-		Config: cfg, Data: c.Data, Listen: c.Listen, NATSListen: c.NATSListen, Token: token, Log: log,
-	})
+	opts := node.Options{Config: cfg, Data: c.Data, Listen: c.Listen, NATSListen: c.NATSListen, Token: token, Cluster: c.cluster(), Log: log}
+	stopDemo, err := c.prepareDemo(&opts)
+	if err != nil {
+		return err
+	}
+	defer stopDemo()
+	n, err := node.Start(ctx, opts)
 	if err != nil && ctx.Err() != nil {
 		return nil // asked to stop during the recovery
 	} else if err != nil {
@@ -39,6 +45,7 @@ func (c *serveCmd) Run(ctx context.Context, t *terminal) error {
 		key = tokenVariable
 	}
 	t.linef("%s\n  HTTP  %s\n  NATS  %s\n  data  %s\n  key   in %s", t.paint(bold, "draftgate is ready"), n.URL, n.NATSURL, c.Data, key)
+	c.announceConsole(t, n)
 	<-ctx.Done()
 	log.Info("shutting down; a second signal stops at once")
 	return n.Close()

@@ -110,7 +110,7 @@ const maxMasks = 1000
 // meant would otherwise pass.
 func (r Reply) mask(q Question) (guard.Rule, bool) {
 	placed := func(piece string) bool {
-		return piece != "" && (strings.Contains(q.Text, piece) || strings.Contains(q.Reasoning, piece))
+		return strings.TrimSpace(piece) != "" && (strings.Contains(q.Text, piece) || strings.Contains(q.Reasoning, piece))
 	}
 	ok := r.Rule.Action == guard.Mask && len(r.Matches) > 0 && len(r.Matches) <= maxMasks &&
 		!slices.ContainsFunc(r.Matches, func(piece string) bool { return !placed(piece) })

@@ -16,6 +16,8 @@ type Input struct {
 	Text string
 	// JSON says that Text is a JSON value, which masking must keep valid.
 	JSON bool
+	// Tool is set for the arguments of an earlier call, for except_tools.
+	Tool string
 }
 
 // Screening is how a request fared under the input rules.
@@ -34,7 +36,7 @@ func (s *Screening) Mask(g *guard.Guard, policyName string, inputs []Input, hold
 	}
 	offset, chars := 0, 0
 	for i, in := range inputs {
-		verdict, err := g.Check(in.Text, guard.Options{Stage: guard.Input, HoldBack: holdBack, JSON: in.JSON, Before: chars})
+		verdict, err := g.Check(in.Text, guard.Options{Stage: guard.Input, HoldBack: holdBack, JSON: in.JSON, Tool: in.Tool, Before: chars})
 		for _, m := range verdict.Matches {
 			m.Start, m.End = m.Start+offset, m.End+offset
 			s.Matches = generation.AddMatches(s.Matches, generation.NewMatch(m, guard.Input, generation.InText))

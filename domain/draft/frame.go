@@ -1,6 +1,8 @@
 package draft
 
 import (
+	"slices"
+
 	"github.com/go-json-experiment/json"
 
 	"github.com/draftgate/draftgate/domain"
@@ -38,10 +40,24 @@ type Part struct {
 
 // Status tells viewers where the generation stands.
 type Status struct {
-	State  string        `json:"state"`
-	Cursor int           `json:"cursor"`
-	Reason domain.Reason `json:"reason,omitzero"`
-	Detail string        `json:"detail,omitzero"`
+	State   string        `json:"state"`
+	Cursor  int           `json:"cursor"`
+	Reason  domain.Reason `json:"reason,omitzero"`
+	Detail  string        `json:"detail,omitzero"`
+	Actions []Action      `json:"actions,omitempty"`
+}
+
+// Action is as much of an action as viewers see: no arguments, no description.
+type Action struct {
+	ID     string `json:"id"`
+	CallID string `json:"call_id"`
+	Tool   string `json:"tool"`
+	State  string `json:"state"`
+}
+
+// Same reports whether two statuses say the same, the cursor aside.
+func (s Status) Same(other Status) bool {
+	return s.State == other.State && slices.Equal(s.Actions, other.Actions)
 }
 
 // Encode returns the frame's JSON, which holds no line break.

@@ -13,25 +13,34 @@ import (
 )
 
 // Cancel stops a generation unless it is decided first, and returns the view,
-// which shows who won.
-func (e *Engine) Cancel(ctx context.Context, key domain.Key, reason domain.Reason) (generation.View, error) {
+// which shows who won. After a commit it closes the actions that are not yet sent.
+func (e *Engine) Cancel(ctx context.Context, key domain.Key, by generation.By) (generation.View, error) {
 	if r := e.current(ctx, key); r != nil {
 		r.mu.Lock()
-		r.cancel(reason)
+		r.cancel(domain.Requested, by)
 		r.mu.Unlock()
 		if err := r.stored(ctx, r.decided); err != nil {
 			return generation.View{}, err
 		}
 	}
+	s, err := e.Peek(key)
+	if err == nil {
+		err = e.withdraw(ctx, s, "cancelled", by)
+	}
+	if err != nil {
+		return generation.View{}, err
+	}
 	return e.view(ctx, key)
 }
 
-func (r *runner) cancel(reason domain.Reason) {
+func (r *runner) cancel(reason domain.Reason, by generation.By) {
 	detail := "it was cancelled on request"
 	if reason == domain.ClientGone {
 		detail = "its client went away"
 	}
-	r.end(generation.Endf(generation.Cancelled, reason, "%s", detail))
+	ending := generation.Endf(generation.Cancelled, reason, "%s", detail)
+	ending.By = by
+	r.end(ending)
 }
 
 // seal stops the input.
@@ -53,13 +62,13 @@ func (r *runner) freeze() {
 	}
 }
 
-func (r *runner) commit(output generation.Result) {
+func (r *runner) commit(o outcome) {
 	if r.concluded {
 		return
 	}
 	r.recalled = draft.Draft{}
 	r.conclude(func(p generation.Progress) error {
-		err := r.record(generation.Commit{At: time.Now(), Progress: p, Output: output})
+		err := r.record(generation.Commit{At: time.Now(), Progress: p, Output: o.output, Orders: o.orders})
 		if errors.Is(err, ErrTooLarge) {
 			ending := generation.Endf(generation.Failed, domain.LimitExceeded, "the result is too large for one ledger record")
 			err = r.record(generation.End{At: time.Now(), Progress: p, Ending: *ending})
@@ -127,8 +136,15 @@ func (r *runner) conclude(decide func(generation.Progress) error) {
 		s, _ := r.snapshot()
 		e.open.Add(-1)
 		close(r.decided)
-		e.cfg.Log.Debug("decided", "workspace", key.Workspace, "generation", key.ID, "state", s.Phase(), "reason", s.Last().Reason)
-		r.stage.End(e.life, final, s.Status(final))
+		if e.cfg.Observer != nil {
+			e.cfg.Observer.Decided(s)
+		}
+		if len(s.Orders) > 0 {
+			stage := r.stage
+			e.spawn(func() { e.attend(s, stage, final) })
+		} else {
+			r.stage.End(e.life, final, s.Status(final))
+		}
 		if e.cfg.Results.Await(e.intake, s.Tip.Seq) == nil {
 			e.forget(key)
 		}

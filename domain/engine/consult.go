@@ -42,7 +42,7 @@ func (e *Engine) consult(ctx context.Context, rules []policy.Guardrail, q callou
 // Screen holds a request to the input rules of the policy that fields names, and
 // masks inputs in place. It records nothing: OpenLive and RecordScreening do.
 func (e *Engine) Screen(ctx context.Context, key domain.Key, fields event.Open, inputs []callout.Input) (s callout.Screening, err error) {
-	p, err := e.cfg.Policies.Get(fields.Policy)
+	p, err := e.cfg.Policies.In(key.Workspace, fields.Policy)
 	if err != nil {
 		return s, err
 	}
@@ -66,7 +66,7 @@ func (e *Engine) Screen(ctx context.Context, key domain.Key, fields event.Open, 
 // RecordScreening stores the matches and the cost of a request that makes no
 // generation, such as one for embeddings. The key's id must be a fresh one.
 func (e *Engine) RecordScreening(ctx context.Context, key domain.Key, policyName string, s callout.Screening, charge generation.Charge) error {
-	p, err := e.cfg.Policies.Get(policyName)
+	p, err := e.cfg.Policies.In(key.Workspace, policyName)
 	if err != nil || len(s.Matches) == 0 && charge.Tokens == 0 {
 		return err
 	}

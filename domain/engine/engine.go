@@ -4,6 +4,10 @@
 // Feed, by a live connection. The runner orders and assembles deltas in memory
 // and shows the draft on a Stage. Only its decisions go to the Ledger, and nobody
 // is told of one before it is stored.
+//
+// A commit may order actions. Each register in use has a desk, through which its
+// decisions go to the Ledger in turn, and each unsettled action a driver, which
+// waits for approval, dispatches the call and finds out how it went.
 package engine
 
 import (
@@ -29,8 +33,15 @@ type Config struct {
 	Results Results
 	Drafts  Drafts
 	// Checker is needed only if a policy has a rule that calls out.
-	Checker  Checker
-	Policies policy.Set
+	Checker Checker
+	// Tools is needed only if a tool has run, and Notifier only if someone listens.
+	Tools    Tools
+	Notifier Notifier
+	// Observer may be nil.
+	Observer Observer
+	// Policies must give out no policy before StorePolicy has had it, apart from
+	// those that it has at the start.
+	Policies policy.Source
 	Limits   domain.Limits
 	Log      *slog.Logger
 }
@@ -49,6 +60,11 @@ type Engine struct {
 	// every generation is known without asking the ledger.
 	mu      sync.Mutex
 	runners map[domain.Key]*runner
+	// desks is the same for registers. attending has the generations whose viewers
+	// follow actions, and slots the calls under way to each tool.
+	desks     map[deskKey]*desk
+	attending map[domain.Key]chan struct{}
+	slots     map[slotKey]chan struct{}
 	// jobs counts the work in the background, which may spawn more. idle is
 	// signalled when there is none, and after closed there never will be.
 	jobs   int
@@ -59,8 +75,8 @@ type Engine struct {
 	// Ledger writes are counted so that the fold cannot run away from the disk.
 	writesBegun, writesEnded atomic.Uint64
 	written                  Watermark
-	// trouble is why the last ledger write failed, until one succeeds.
-	trouble atomic.Pointer[error]
+	// troubled counts the writes that have failed and are being tried again.
+	troubled atomic.Int64
 
 	open, duplicates, late atomic.Int64
 }
@@ -68,7 +84,10 @@ type Engine struct {
 // Start takes up the generations that were open at the last stop, and returns
 // once the inbox has been folded again. Results must be up to date.
 func Start(ctx context.Context, cfg Config) (*Engine, error) {
-	e := &Engine{cfg: cfg, runners: map[domain.Key]*runner{}}
+	e := &Engine{
+		cfg: cfg, runners: map[domain.Key]*runner{}, desks: map[deskKey]*desk{},
+		attending: map[domain.Key]chan struct{}{}, slots: map[slotKey]chan struct{}{},
+	}
 	e.idle.L = &e.mu
 	e.life, e.kill = context.WithCancel(context.WithoutCancel(ctx))
 	e.intake, e.stopIntake = context.WithCancel(e.life)
@@ -81,8 +100,13 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 }
 
 func (e *Engine) start(ctx context.Context) error {
-	if err := e.storePolicies(ctx); err != nil {
-		return fmt.Errorf("storing the policies: %w", err)
+	for _, p := range e.cfg.Policies.All() {
+		if err := StorePolicy(ctx, e.cfg.Ledger, p); err != nil {
+			return fmt.Errorf("storing the policy %s: %w", p.Name, err)
+		}
+	}
+	if err := e.resumeActions(ctx); err != nil {
+		return fmt.Errorf("resuming actions: %w", err)
 	}
 	if err := e.resume(ctx); err != nil {
 		return fmt.Errorf("resuming open generations: %w", err)
@@ -144,7 +168,7 @@ func (e *Engine) Ready() error {
 	switch {
 	case e.intake.Err() != nil:
 		return domain.Errorf(domain.CodeUnavailable, "the server is shutting down")
-	case e.trouble.Load() != nil:
+	case e.troubled.Load() > 0:
 		return domain.Errorf(domain.CodeUnavailable, "the ledger cannot be written; the server's log has the cause")
 	case e.open.Load() >= int64(e.cfg.Limits.OpenGenerations):
 		return domain.Errorf(domain.CodeOverloaded, "%s", e.tooMany())

@@ -12,6 +12,7 @@ import (
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/engine"
 	"github.com/draftgate/draftgate/domain/event"
+	"github.com/draftgate/draftgate/domain/generation"
 )
 
 func TestAnyOrderOfArrivalCommitsTheSame(t *testing.T) {
@@ -92,12 +93,12 @@ func TestAChildInheritsTheOperation(t *testing.T) {
 func TestCancelDiscardsHeldText(t *testing.T) {
 	run(t, func(r *rig) {
 		r.send("g", open, delta(1, "See TKT-123"))
-		_, err := r.Cancel(r.Context(), key("g"), domain.Requested)
+		_, err := r.Cancel(r.Context(), key("g"), generation.By{})
 		r.must(err)
 		r.send("g", delta(2, "456"), end(3))
 		r.expect("g", "cancelled/requested", "See ")
 		r.expectSeen("g", "cancelled", "See ")
-		_, err = r.Cancel(r.Context(), key("unknown"), domain.Requested)
+		_, err = r.Cancel(r.Context(), key("unknown"), generation.By{})
 		r.expectCode(err, domain.CodeNotFound)
 	})
 }
@@ -117,14 +118,14 @@ func TestAGenerationHasOneFeed(t *testing.T) {
 		r.must(err)
 		r.expect("live", "buffered", "Hi.")
 
-		_, err = r.Cancel(r.Context(), key("live"), domain.ClientGone)
+		_, err = r.Cancel(r.Context(), key("live"), generation.By{})
 		r.must(err)
 		<-feed.Stopped()
 		if err := feed.Delta(event.Delta{Kind: event.Text, Text: "More."}); !errors.Is(err, engine.ErrStopped) {
 			r.Errorf("a delta after the cancel gave %v", err)
 		}
 		feed.End(event.End{Status: event.Completed})
-		r.expect("live", "cancelled/client_gone", "Hi.")
+		r.expect("live", "cancelled/requested", "Hi.")
 	})
 }
 

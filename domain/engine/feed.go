@@ -124,5 +124,6 @@ func (f *Feed) Decided(ctx context.Context) (generation.View, error) {
 		return generation.View{}, err
 	}
 	s, d := f.r.snapshot()
-	return s.ViewWith(d), nil
+	s, err := f.r.e.withActions(ctx, s)
+	return s.ViewWith(d), err
 }

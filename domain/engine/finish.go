@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/assembly"
 	"github.com/draftgate/draftgate/domain/callout"
 	"github.com/draftgate/draftgate/domain/event"
@@ -13,10 +14,47 @@ import (
 	"github.com/draftgate/draftgate/domain/policy"
 )
 
-// outcome is an output that has passed so far, or else an ending.
+// outcome is what an assembly has come to: an output that has passed so far, or
+// else an ending.
 type outcome struct {
-	output generation.Result
-	ending *generation.Ending
+	assembly *assembly.Assembly
+	output   generation.Result
+	orders   []generation.Order
+	ending   *generation.Ending
+}
+
+func (o *outcome) question(key domain.Key, fields event.Open) callout.Question {
+	return callout.Question{
+		Key: key, Open: fields, Stage: guard.Output, ToolCalls: o.output.ToolCalls,
+		Text: o.assembly.Draft().Text(event.Text, event.Refusal), Reasoning: o.assembly.Reasoning(),
+	}
+}
+
+// weigh applies the checkers' verdict, and reports whether it frees a held draft.
+func (o *outcome) weigh(verdict callout.Verdict, p *policy.Policy, end event.End) (freed bool) {
+	switch {
+	case verdict.Fault != nil && (o.ending == nil || verdict.Fault.Reason == domain.GuardrailBlocked):
+		o.ending = generation.Fail(verdict.Fault)
+	case verdict.Fault == nil && p.HoldsDraft():
+		o.assembly, o.output, o.ending = o.assembly.Again(verdict.Masks, end)
+		return true
+	}
+	return false
+}
+
+func (o *outcome) validate(key domain.Key, contract *policy.Contract) {
+	if o.ending != nil {
+		return
+	}
+	calls := make([]policy.Call, len(o.output.ToolCalls))
+	for i, call := range o.output.ToolCalls {
+		calls[i] = policy.Call{Name: call.Name, Arguments: call.Arguments}
+	}
+	var fault *domain.Fault
+	if o.output.JSON, fault = contract.Validate(o.output.Text, calls); fault == nil {
+		o.orders, fault = action.Prepare(key, contract, o.output.ToolCalls)
+	}
+	o.ending = generation.Fail(fault)
 }
 
 // finish takes the end event. Checkers and validation can be slow, so they run in
@@ -24,29 +62,30 @@ type outcome struct {
 func (r *runner) finish(end *event.End, at time.Time) {
 	r.seal()
 	r.progress.Provider = generation.Provider{ProviderID: end.ProviderID, FinishReason: end.FinishReason, Usage: end.Usage}
-	var o outcome
+	o := outcome{assembly: r.output}
 	o.output, o.ending = r.output.End(end)
 	// An answer that the provider cut short is still read, so it is still checked.
 	rules := r.policy.Callouts(guard.Output)
 	r.consulting = len(rules) > 0 && end.Signalled() && (o.ending == nil || o.ending.Reason == end.Reason || o.ending.Reason == domain.Refused)
+	var question *callout.Question
 	switch {
-	case o.ending == nil:
-		r.step(generation.Assembled, at)
-	case !r.consulting:
+	case r.consulting:
+		question = new(o.question(r.key, *r.fields))
+	case o.ending != nil:
 		r.end(o.ending)
 		return
 	}
+	if o.ending == nil {
+		r.step(generation.Assembled, at)
+	}
 	ctx, abort := context.WithCancel(r.e.life)
 	r.abort = abort
-	consulting := r.consulting
 	r.e.spawn(func() {
 		defer abort()
-		if consulting {
-			o = r.consult(ctx, rules, *end, o)
+		if question != nil {
+			r.weigh(ctx, &o, r.e.consult(ctx, rules, *question), *end)
 		}
-		if o.ending == nil && ctx.Err() == nil {
-			o.ending = generation.Fail(validate(r.contract, &o.output))
-		}
+		o.validate(r.key, r.contract)
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		switch {
@@ -54,44 +93,21 @@ func (r *runner) finish(end *event.End, at time.Time) {
 		case o.ending != nil:
 			r.end(o.ending)
 		default:
-			r.commit(o.output)
+			r.commit(o)
 		}
 	})
 }
 
-// consult applies the verdicts of the rules that call out. It takes mu.
-func (r *runner) consult(ctx context.Context, rules []policy.Guardrail, end event.End, o outcome) outcome {
-	r.mu.Lock()
-	q := callout.Question{
-		Key: r.key, Open: *r.fields, Stage: guard.Output, ToolCalls: o.output.ToolCalls,
-		Text: r.output.Draft().Text(event.Text, event.Refusal), Reasoning: r.output.Reasoning(),
-	}
-	r.mu.Unlock()
-	verdict := r.e.consult(ctx, rules, q)
-
+// weigh takes mu.
+func (r *runner) weigh(ctx context.Context, o *outcome, verdict callout.Verdict, end event.End) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.consulting = false; ctx.Err() != nil {
-		return o
+		return
 	}
 	r.progress.Checks = append(r.progress.Checks, verdict.Checks...)
 	r.progress.Matches = generation.AddMatches(r.progress.Matches, verdict.Matches...)
-	switch {
-	case verdict.Fault != nil && (o.ending == nil || verdict.Fault.Reason == domain.GuardrailBlocked):
-		o.ending = generation.Fail(verdict.Fault)
-	case verdict.Fault == nil && r.held:
-		var masked *assembly.Assembly
-		masked, o.output, o.ending = r.output.Again(verdict.Masks, end)
-		r.output, r.held = masked, false
+	if o.weigh(verdict, r.policy, end) {
+		r.output, r.held = o.assembly, false
 	}
-	return o
-}
-
-func validate(contract *policy.Contract, output *generation.Result) (fault *domain.Fault) {
-	calls := make([]policy.Call, len(output.ToolCalls))
-	for i, call := range output.ToolCalls {
-		calls[i] = policy.Call{Name: call.Name, Arguments: call.Arguments}
-	}
-	output.JSON, fault = contract.Validate(output.Text, calls)
-	return fault
 }

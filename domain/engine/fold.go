@@ -106,13 +106,20 @@ func (e *Engine) runnerFor(key domain.Key) (r *runner, made bool) {
 	if err == nil {
 		err = e.written.Wait(e.life, max(e.writesBegun.Load(), maxWrites)-maxWrites)
 	}
-	if err == nil {
-		r, made, err = e.claim(key, func() error { return nil }) // one too many must be told so in the ledger
-	}
 	if err != nil {
 		e.cfg.Log.Warn("dropped events from the inbox", "error", err)
+		return nil, false
 	}
-	return r, made
+	// One too many is let in as well, to be refused in the ledger where its producer looks.
+	for {
+		if r, made, err = e.claim(key, func() error { return nil }); err == nil {
+			return r, made
+		}
+		e.cfg.Log.Error("the inbox is not being folded", "error", err)
+		if !e.sleep(time.Now().Add(5*time.Second), nil) {
+			return nil, false
+		}
+	}
 }
 
 // take handles one line of the inbox: an event, or why it is refused. It takes mu.
@@ -142,10 +149,13 @@ func (r *runner) take(ev *event.Event, refusal error, m Message) {
 			r.begin(*ev.Open, t, m.At)
 		}
 	case r.fields.Equal(*ev.Open):
-		r.e.duplicates.Add(1)
+		if r.openFolded { // the first may have been stored before it reached the inbox
+			r.e.duplicates.Add(1)
+		}
 	default:
 		r.end(generation.Endf(generation.Failed, domain.ConflictingEvent, "seq 0 arrived twice with different content"))
 	}
+	r.openFolded = r.openFolded || ev.Type == event.TypeOpen
 }
 
 // refuse fails the generation for a bad event, since a NATS producer has no

@@ -32,7 +32,7 @@ func TestNobodyHearsOfADecisionBeforeItIsStored(t *testing.T) {
 		r.send("g", end(2))
 		_, err := r.Settled(r.Context(), key("g"), 3)
 		r.expectCode(err, domain.CodeUnavailable)
-		_, err = r.Cancel(r.Context(), key("g"), domain.Requested)
+		_, err = r.Cancel(r.Context(), key("g"), generation.By{})
 		r.expectCode(err, domain.CodeUnavailable)
 		r.expect("g", "assembled", "Hi.")
 		r.expectSeen("g", "", "Hi.")
@@ -91,7 +91,7 @@ func TestTwoEnginesGiveOneDecision(t *testing.T) {
 			var cancelErr error
 			race.Go(func() {
 				time.Sleep(time.Duration(i%3) * time.Millisecond) // before the end, with it, and after it
-				_, cancelErr = b.Cancel(b.Context(), key(id), domain.Requested)
+				_, cancelErr = b.Cancel(b.Context(), key(id), generation.By{})
 			})
 			time.Sleep(time.Millisecond)
 			a.send(id, end(2))

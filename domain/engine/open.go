@@ -131,7 +131,7 @@ type terms struct {
 }
 
 func (e *Engine) terms(key domain.Key, fields event.Open) (terms, error) {
-	p, err := e.cfg.Policies.Get(fields.Policy)
+	p, err := e.cfg.Policies.In(key.Workspace, fields.Policy)
 	if err != nil {
 		return terms{}, err
 	}

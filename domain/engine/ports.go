@@ -5,7 +5,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/callout"
 	"github.com/draftgate/draftgate/domain/draft"
 	"github.com/draftgate/draftgate/domain/generation"
@@ -58,8 +61,17 @@ type Results interface {
 	// State fails with CodeNotFound for an unknown key.
 	State(key domain.Key) (generation.State, error)
 	Undecided() ([]generation.State, error)
-	// Await returns once the record with this sequence number is projected.
+	// Register returns an empty one for an unknown name.
+	Register(workspace, name string) (*action.Register, error)
+	// Action fails with CodeNotFound for an unknown id.
+	Action(ref action.Ref) (action.Action, error)
+	// Unsettled lists the actions that have not settled, and the generations with an
+	// order that is not in its register yet.
+	Unsettled() (actions []action.Ref, outbox []domain.Key, err error)
+	// Await returns once the record with this sequence number is projected, and
+	// Reach hurries that.
 	Await(ctx context.Context, seq uint64) error
+	Reach(ctx context.Context, seq uint64) error
 }
 
 // Checker gets the verdict of a rule that calls out.
@@ -67,6 +79,29 @@ type Checker interface {
 	// Check fails if there is no verdict. The error goes into the generation's
 	// history, so it quotes no content, secret or URL.
 	Check(ctx context.Context, rule policy.Guardrail, q callout.Question) (callout.Answer, error)
+}
+
+// Tools reaches the tools that draftgate runs. ctx bounds each request.
+type Tools interface {
+	// Call sends an action at most once. For a compensation, undoes is the result of
+	// the action that it undoes.
+	Call(ctx context.Context, run policy.Run, a action.Action, undoes jsontext.Value) action.Outcome
+	// Status asks what became of an action.
+	Status(ctx context.Context, run policy.Run, a action.Action) action.Outcome
+}
+
+// Notifier tells people that an action needs them.
+type Notifier interface {
+	// Notify may be called again for a notice, with the same id.
+	Notify(ctx context.Context, id string, a action.Action) error
+}
+
+// Observer hears of each decision that this node has stored. It must not block.
+type Observer interface {
+	// Decided gets a generation that has just been committed or has ended.
+	Decided(s generation.State)
+	// Acted gets an action whose history has just grown by a step.
+	Acted(a action.Action)
 }
 
 // Drafts carries drafts to viewers.

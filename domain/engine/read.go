@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/draft"
 	"github.com/draftgate/draftgate/domain/generation"
 	"github.com/draftgate/draftgate/domain/ledger"
 )
@@ -85,13 +86,22 @@ func (e *Engine) Exists(ctx context.Context, key domain.Key) error {
 	return err
 }
 
-// Peek is State without waiting for anything.
+// Peek is State without waiting for the inbox.
 func (e *Engine) Peek(key domain.Key) (generation.State, error) {
+	s, _, err := e.peek(key)
+	return s, err
+}
+
+// peek also returns the draft, if a runner has it.
+func (e *Engine) peek(key domain.Key) (s generation.State, d *draft.Draft, err error) {
 	if r := e.find(key); r != nil {
-		s, _ := r.snapshot()
-		return s, nil
+		d = new(draft.Draft)
+		s, *d = r.snapshot()
+	} else if s, err = e.cfg.Results.State(key); err != nil {
+		return s, nil, err
 	}
-	return e.cfg.Results.State(key)
+	s, err = e.withActions(e.life, s)
+	return s, d, err
 }
 
 // View returns a generation with its draft. With a wait, it holds for up to that
@@ -108,18 +118,16 @@ func (e *Engine) View(ctx context.Context, key domain.Key, wait time.Duration) (
 }
 
 func (e *Engine) view(ctx context.Context, key domain.Key) (generation.View, error) {
-	if r := e.find(key); r != nil {
-		s, d := r.snapshot()
-		return s.ViewWith(d), nil
-	}
-	s, err := e.cfg.Results.State(key)
+	s, held, err := e.peek(key)
 	if err != nil {
 		return generation.View{}, err
+	} else if held != nil {
+		return s.ViewWith(*held), nil
 	}
-	if d, ok := s.ResultDraft(); ok {
-		return s.ViewWith(d), nil
+	d, ok := s.ResultDraft()
+	if !ok {
+		d, err = e.cfg.Drafts.Recall(ctx, s)
 	}
-	d, err := e.cfg.Drafts.Recall(ctx, s)
 	return s.ViewWith(d), err
 }
 

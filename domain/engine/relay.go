@@ -108,7 +108,7 @@ func (f *Relay) Aside(text string, isJSON bool) (guarded string, ok bool) {
 func (f *Relay) Cancel(reason domain.Reason) {
 	f.r.mu.Lock()
 	defer f.r.mu.Unlock()
-	f.r.cancel(reason)
+	f.r.cancel(reason, generation.By{})
 }
 
 // Charged is what the generation counts against its key's quota: the reservation,

@@ -24,20 +24,18 @@ func policyHeader(version string) ledger.Header {
 	return ledger.Header{Format: ledger.Format, Type: ledger.Policy, At: time.Now().UTC(), PolicyVersion: version, N: 1}
 }
 
-// storePolicies puts each policy version in the ledger once, before any record
-// can name it.
-func (e *Engine) storePolicies(ctx context.Context) error {
-	for _, p := range e.cfg.Policies.All() {
-		head := policyHeader(p.Version)
-		data, _, err := ledger.Seal(head, policyContent{p.Name, p.Spec}, newSalt())
-		if err == nil {
-			_, err = e.cfg.Ledger.Append(ctx, head, data, 0)
-		}
-		if err != nil && !errors.Is(err, ErrConflict) {
-			return err
-		}
+// StorePolicy puts a policy's version in the ledger, unless it is there already, so
+// that records can name it.
+func StorePolicy(ctx context.Context, l Ledger, p *policy.Policy) error {
+	head := policyHeader(p.Version)
+	data, _, err := ledger.Seal(head, policyContent{p.Name, p.Spec}, newSalt())
+	if err == nil {
+		_, err = l.Append(ctx, head, data, 0)
 	}
-	return nil
+	if errors.Is(err, ErrConflict) {
+		return nil
+	}
+	return err
 }
 
 func (e *Engine) loadPolicy(ctx context.Context, version string) (*policy.Policy, error) {

@@ -26,13 +26,14 @@ type runner struct {
 	// taken, concluding when the decision is made, and decided when it is stored.
 	opened, stopped, concluding, decided chan struct{}
 	// writing keeps to one ledger write at a time.
-	writing sync.Mutex
+	writing turn
 	dropped atomic.Pointer[error]
 
 	mu    sync.Mutex
 	state generation.State
 	// fields is nil until the open event has been seen.
-	fields *event.Open
+	fields     *event.Open
+	openFolded bool
 	terms
 	window   assembly.Window
 	output   *assembly.Assembly
@@ -61,7 +62,7 @@ type runner struct {
 func (e *Engine) newRunner(s generation.State, recalled draft.Draft) *runner {
 	e.open.Add(1)
 	return &runner{
-		e: e, key: s.Key, state: s, recalled: recalled, stage: e.cfg.Drafts.Begin(s.Key, recalled),
+		e: e, key: s.Key, state: s, writing: newTurn(), recalled: recalled, stage: e.cfg.Drafts.Begin(s.Key, recalled),
 		opened: make(chan struct{}), stopped: make(chan struct{}), concluding: make(chan struct{}), decided: make(chan struct{}),
 	}
 }

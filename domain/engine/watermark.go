@@ -59,6 +59,11 @@ func await(ctx context.Context, done <-chan struct{}) error {
 	select {
 	case <-done:
 		return nil
+	default:
+	}
+	select {
+	case <-done:
+		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}

@@ -23,29 +23,12 @@ func (e *Engine) spawnWrite(write func() error, then func(error)) {
 	})
 }
 
-// record decides a command and stores the outcome. It takes mu.
-//
-// A conflict and a write whose fate is unknown are handled alike: reload, and
-// decide again. If the write did land, the command now changes nothing.
+// record is Engine.record for the runner's generation. It takes mu.
 func (r *runner) record(cmd generation.Command) error {
-	r.writing.Lock()
-	defer r.writing.Unlock()
-	e, stale := r.e, false
-	s := r.state // only a writer changes it
-	_, err := backoff.Retry(e.life, func() (none struct{}, err error) {
-		if stale {
-			if s, err = e.load(e.life, s.Key); err != nil {
-				return none, err
-			}
-		}
-		stale = true
-		s, err = e.append(s, cmd)
-		return none, err
-	}, backoff.WithMaxElapsedTime(0), backoff.WithBackOff(&backoff.ExponentialBackOff{
-		InitialInterval: 5 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: time.Second,
-	}))
+	r.writing.take()
+	defer r.writing.give()
+	s, err := r.e.record(r.state, cmd) // only a writer changes r.state
 	if err == nil {
-		e.trouble.Store(nil)
 		r.mu.Lock()
 		r.state = s
 		r.mu.Unlock()
@@ -53,26 +36,82 @@ func (r *runner) record(cmd generation.Command) error {
 	return err
 }
 
-// append makes one attempt, and returns the state that follows.
-func (e *Engine) append(s generation.State, cmd generation.Command) (generation.State, error) {
-	rec, err := generation.Decide(s, cmd)
-	if rec == nil {
-		return s, backoff.Permanent(err)
-	}
-	data, err := rec.Seal(newSalt())
-	if err != nil {
-		return s, backoff.Permanent(err)
-	}
-	switch rec.Seq, err = e.cfg.Ledger.Append(e.life, rec.Header, data, s.Tip.Seq); {
-	case err == nil:
-		return generation.Evolve(s, *rec), nil
-	case errors.Is(err, ErrTooLarge):
-		return s, backoff.Permanent(err)
-	case !errors.Is(err, ErrConflict) && e.trouble.Swap(&err) == nil:
-		e.cfg.Log.Error("the ledger cannot be written; new generations are refused until it can", "error", err)
-	}
+// record decides a command, stores the outcome, and returns the state after it.
+func (e *Engine) record(s generation.State, cmd generation.Command) (generation.State, error) {
+	var sent *generation.Record
+	err := e.persist(func() (err error) {
+		s, err = e.load(e.life, s.Key)
+		return err
+	}, func() (err error) {
+		if sent != nil && s.Tip.Hash == sent.Hash {
+			return nil
+		}
+		if sent, err = generation.Decide(s, cmd); sent == nil {
+			return final(err)
+		}
+		if sent.Seq, err = e.append(sent, sent.Header, s.Tip.Seq); err == nil {
+			s = generation.Evolve(s, *sent)
+		}
+		return err
+	})
 	return s, err
 }
+
+// persist makes attempts to decide and append until one succeeds or its error is
+// final. A conflict and a write whose fate is unknown are handled alike: reload, and
+// decide again. If the write did land, the command now changes nothing.
+func (e *Engine) persist(reload, attempt func() error) error {
+	first, troubled := true, false
+	_, err := backoff.Retry(e.life, func() (none struct{}, err error) {
+		if !first {
+			err = reload()
+		}
+		if first = false; err == nil {
+			err = attempt()
+		}
+		if _, isFinal := errors.AsType[*backoff.PermanentError](err); err != nil && !isFinal && !errors.Is(err, ErrConflict) && !troubled {
+			if troubled = true; e.troubled.Add(1) == 1 && e.life.Err() == nil {
+				e.cfg.Log.Error("the ledger cannot be written; new generations are refused until it can", "error", err)
+			}
+		}
+		return none, err
+	}, backoff.WithMaxElapsedTime(0), backoff.WithBackOff(&backoff.ExponentialBackOff{
+		InitialInterval: 5 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: time.Second,
+	}))
+	if troubled {
+		e.troubled.Add(-1)
+	}
+	return err
+}
+
+// final marks an error that no further attempt would cure.
+func final(err error) error { return backoff.Permanent(err) }
+
+// sealer is a record of any type.
+type sealer interface {
+	Seal(ledger.Salt) ([]byte, error)
+}
+
+// append makes one attempt to store a record after the one with sequence number after.
+func (e *Engine) append(rec sealer, h ledger.Header, after uint64) (uint64, error) {
+	data, err := rec.Seal(newSalt())
+	if err != nil {
+		return 0, final(err)
+	}
+	seq, err := e.cfg.Ledger.Append(e.life, h, data, after)
+	if errors.Is(err, ErrTooLarge) {
+		return 0, final(err)
+	}
+	return seq, err
+}
+
+// turn is a lock that is held across waits for the ledger.
+type turn chan struct{}
+
+func newTurn() turn { return make(turn, 1) }
+
+func (t turn) take() { t <- struct{}{} }
+func (t turn) give() { <-t }
 
 // load folds a generation from the ledger itself.
 func (e *Engine) load(ctx context.Context, key domain.Key) (generation.State, error) {
@@ -126,10 +165,33 @@ const writeWait = 15 * time.Second
 
 // stored is await for a caller, who does not wait for ever.
 func (r *runner) stored(ctx context.Context, done <-chan struct{}) error {
+	if err := confirmed(ctx, done); err != nil {
+		return err
+	}
+	return r.await(ctx, done)
+}
+
+func confirmed(ctx context.Context, done <-chan struct{}) error {
 	ctx, cancel := context.WithTimeout(ctx, writeWait)
 	defer cancel()
-	if err := r.await(ctx, done); !errors.Is(err, context.DeadlineExceeded) {
+	if err := await(ctx, done); !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
 	return domain.Errorf(domain.CodeUnavailable, "the ledger has not confirmed the write yet; it is safe to ask again")
+}
+
+// detached runs a write in the background, so that a caller who leaves cannot cut it
+// short, and waits for its result.
+func detached[T any](ctx context.Context, spawn func(func()), write func() (T, error)) (T, error) {
+	var result, none T
+	var err error
+	done := make(chan struct{})
+	spawn(func() {
+		defer close(done)
+		result, err = write()
+	})
+	if err := confirmed(ctx, done); err != nil {
+		return none, err
+	}
+	return result, err
 }

@@ -6,6 +6,7 @@
 package event
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -55,6 +56,8 @@ type Open struct {
 	Metadata map[string]string `json:"metadata,omitempty"`
 	// Sources are the texts against which a grounding rule holds the answer.
 	Sources []string `json:"sources,omitempty"`
+	// Traceparent is the caller's trace, as the W3C header of that name has it.
+	Traceparent string `json:"traceparent,omitzero"`
 }
 
 // Kind is the sort of content in a buffer.
@@ -126,5 +129,5 @@ func (e End) Storable() *End {
 // Signalled reports whether the provider said that the stream is over, for
 // better or worse. Otherwise it merely stopped.
 func (e End) Signalled() bool {
-	return e.Status == Completed || e.Reason != domain.NoTerminal && e.Reason != domain.Interrupted
+	return e.Status == Completed || !slices.Contains([]domain.Reason{domain.NoTerminal, domain.Interrupted, domain.Gap, domain.ChecksumMismatch}, e.Reason)
 }

@@ -2,6 +2,7 @@ package event
 
 import (
 	"bytes"
+	"regexp"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,7 +17,7 @@ const MaxLabel = 1024
 func (o *Open) Check() error {
 	for _, label := range [][2]string{
 		{"policy", o.Policy}, {"session", o.Session}, {"principal", o.Principal},
-		{"prompt_version", o.PromptVersion}, {"operation", o.Operation},
+		{"prompt_version", o.PromptVersion}, {"operation", o.Operation}, {"traceparent", o.Traceparent},
 	} {
 		if len(label[1]) > MaxLabel {
 			return domain.Errorf(domain.CodeInvalid, "%q is longer than %d bytes", label[0], MaxLabel)
@@ -34,9 +35,20 @@ func (o *Open) Check() error {
 	return nil
 }
 
+var traceparentSyntax = regexp.MustCompile(`^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$`)
+
+// Trace takes the caller's trace from a header, unless the fields name one. As the
+// standard asks, a malformed header is passed over.
+func (o *Open) Trace(header string) {
+	if o.Traceparent == "" && header != "" && traceparentSyntax.MatchString(header) {
+		o.Traceparent = header
+	}
+}
+
 // Equal reports whether two open events say the same, whatever the order of
 // their keys.
 func (o Open) Equal(other Open) bool {
+	o.Traceparent, other.Traceparent = "", "" // a retry is a span of its own
 	return bytes.Equal(o.sorted(), other.sorted())
 }
 

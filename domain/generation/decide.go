@@ -3,6 +3,7 @@ package generation
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
@@ -11,7 +12,7 @@ import (
 	"github.com/draftgate/draftgate/domain/ledger"
 )
 
-// Command asks for a change: Open, Attach, Note, Commit or End.
+// Command asks for a change to a generation.
 type Command interface {
 	decide(State) (*Record, error)
 }
@@ -32,10 +33,9 @@ func NotFound(key domain.Key) error {
 
 // next begins the record that follows s.
 func (s State) next(t ledger.Type, at time.Time) *Record {
-	return &Record{Head: Head{Header: ledger.Header{
-		Format: ledger.Format, Type: t, Workspace: s.Key.Workspace, Generation: s.Key.ID,
-		At: at.UTC(), PolicyVersion: s.PolicyVersion, N: s.Tip.N + 1, Prev: s.Tip.Hash,
-	}}}
+	h := s.Tip.Next(t, at)
+	h.Workspace, h.Generation, h.PolicyVersion = s.Key.Workspace, s.Key.ID, s.PolicyVersion
+	return &Record{Head: Head{Header: h}}
 }
 
 // Open begins a generation. A repeat changes nothing.
@@ -128,7 +128,7 @@ func (p Progress) record(s State, t ledger.Type, at time.Time, last ...Transitio
 	// Events carry the time at which they were stored, which can lie before the
 	// open that they waited for. History never runs backwards.
 	floor := s.Last().At
-	for _, step := range append(p.Steps[:len(p.Steps):len(p.Steps)], last...) {
+	for _, step := range append(slices.Clip(p.Steps), last...) {
 		if step.At.After(floor) {
 			floor = step.At.UTC()
 		}
@@ -146,6 +146,7 @@ type Commit struct {
 	At time.Time
 	Progress
 	Output Result
+	Orders []Order
 }
 
 func (c Commit) decide(s State) (*Record, error) {
@@ -155,7 +156,7 @@ func (c Commit) decide(s State) (*Record, error) {
 	}
 	result := c.Output
 	result.Version, result.Source, result.Digest = 1, cmp.Or(s.Open.Source, event.SourceModel), result.digest()
-	r.Open, r.Version, r.Result = s.Open, result.Version, &result
+	r.Open, r.Version, r.Result, r.Orders = s.Open, result.Version, &result, c.Orders
 	return r, nil
 }
 
@@ -163,11 +164,13 @@ func (c Commit) decide(s State) (*Record, error) {
 type Ending struct {
 	Phase Phase
 	domain.Fault
+	// By is who cancelled.
+	By By
 }
 
 // Endf makes an Ending.
 func Endf(phase Phase, reason domain.Reason, format string, args ...any) *Ending {
-	return &Ending{phase, domain.Fault{Reason: reason, Detail: fmt.Sprintf(format, args...)}}
+	return &Ending{Phase: phase, Fault: domain.Fault{Reason: reason, Detail: fmt.Sprintf(format, args...)}}
 }
 
 // Fail is the Ending for a fault, or nil if there is none.
@@ -175,7 +178,7 @@ func Fail(f *domain.Fault) *Ending {
 	if f == nil {
 		return nil
 	}
-	return &Ending{Failed, *f}
+	return &Ending{Phase: Failed, Fault: *f}
 }
 
 // End closes a generation without a result.
@@ -192,7 +195,7 @@ func (c End) decide(s State) (*Record, error) {
 	}
 	r, err := c.record(s, ledger.Ended, c.At, Transition{State: e.Phase, At: c.At, Reason: e.Reason, Detail: e.Detail})
 	if r != nil {
-		r.Violations = e.Violations
+		r.Violations, r.By = e.Violations, e.By
 	}
 	return r, err
 }

@@ -6,14 +6,11 @@
 package generation
 
 import (
-	"context"
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/looplab/fsm"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/machine"
 )
 
 // Phase is a state of the machine.
@@ -33,34 +30,23 @@ const (
 	Expired    Phase = "expired"
 )
 
-// Rule says from where a phase may be entered, and what that means.
-type Rule struct {
-	To   Phase
-	From []Phase
-	When string
+// Table is the one definition of the machine. It begins at Received.
+var Table = []machine.Rule[Phase]{
+	{To: Buffered, From: []Phase{Received}, When: "a delta is accepted"},
+	{To: Assembled, From: []Phase{Received, Buffered}, When: "terminal signal, nothing missing"},
+	{To: Validated, From: []Phase{Assembled}, When: "guardrails, schemas and checks pass"},
+	{To: Committed, From: []Phase{Validated}, When: "stored durably"},
+	{To: Executed, From: []Phase{Committed}, When: "every action succeeded"},
+	{To: Cancelled, From: []Phase{Received, Buffered, Assembled}, When: "asked to stop"},
+	{To: Incomplete, From: []Phase{Received, Buffered}, When: "something is missing"},
+	{To: Failed, From: []Phase{Received, Buffered, Assembled}, When: "an error"},
+	{To: Expired, From: []Phase{Received, Buffered}, When: "out of time"},
 }
 
-// Table is the one definition of the machine. It begins at Received.
-var Table = []Rule{
-	{Buffered, []Phase{Received}, "a delta is accepted"},
-	{Assembled, []Phase{Received, Buffered}, "terminal signal, nothing missing"},
-	{Validated, []Phase{Assembled}, "guardrails, schemas and checks pass"},
-	{Committed, []Phase{Validated}, "stored durably"},
-	{Executed, []Phase{Committed}, "every action succeeded"},
-	{Cancelled, []Phase{Received, Buffered, Assembled}, "asked to stop"},
-	{Incomplete, []Phase{Received, Buffered}, "something is missing"},
-	{Failed, []Phase{Received, Buffered, Assembled}, "an error"},
-	{Expired, []Phase{Received, Buffered}, "out of time"},
-}
+var compiled = machine.New(Received, Table)
 
 // Phases lists every phase.
-func Phases() []Phase {
-	phases := []Phase{Received}
-	for _, rule := range Table {
-		phases = append(phases, rule.To)
-	}
-	return phases
-}
+func Phases() []Phase { return compiled.States() }
 
 // ParsePhase reads the name of a phase.
 func ParsePhase(name string) (Phase, error) {
@@ -78,42 +64,17 @@ func (p Phase) Decided() bool {
 	return p.HasResult() || p == Cancelled || p == Incomplete || p == Failed || p == Expired
 }
 
-// events is Table as fsm takes it. Each event is named after its destination.
-var events = func() (events fsm.Events) {
-	for _, rule := range Table {
-		desc := fsm.EventDesc{Name: string(rule.To), Dst: string(rule.To)}
-		for _, from := range rule.From {
-			desc.Src = append(desc.Src, string(from))
-		}
-		events = append(events, desc)
-	}
-	return events
-}()
-
-// Walk checks that the machine allows a path. Each call builds a machine of its
-// own and gives it a context that never ends, since a cancelled one wedges it.
+// Walk checks that the machine allows a path.
 func Walk(from Phase, path []Transition) error {
-	machine := fsm.NewFSM(string(from), events, nil)
-	for _, step := range path {
-		if err := machine.Event(context.Background(), string(step.State)); err != nil {
-			return fmt.Errorf("a generation cannot go from %s to %s: %w", machine.Current(), step.State, err)
-		}
+	states := make([]Phase, len(path))
+	for i, step := range path {
+		states[i] = step.State
+	}
+	if err := compiled.Walk(from, states...); err != nil {
+		return fmt.Errorf("a generation %w", err)
 	}
 	return nil
 }
 
 // Diagram draws Table in Mermaid's notation.
-func Diagram() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "stateDiagram-v2\n    [*] --> %s\n", Received)
-	for _, rule := range Table {
-		for i, from := range rule.From {
-			fmt.Fprintf(&b, "    %s --> %s", from, rule.To)
-			if i == len(rule.From)-1 {
-				b.WriteString(": " + rule.When)
-			}
-			b.WriteString("\n")
-		}
-	}
-	return b.String()
-}
+func Diagram() string { return compiled.Diagram() }

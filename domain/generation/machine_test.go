@@ -6,6 +6,7 @@ import (
 
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/generation"
+	"github.com/draftgate/draftgate/domain/machine"
 )
 
 func allowed(from, to generation.Phase) bool {
@@ -15,7 +16,7 @@ func allowed(from, to generation.Phase) bool {
 func TestWalkAllowsExactlyWhatTheTableLists(t *testing.T) {
 	for _, from := range generation.Phases() {
 		for _, to := range generation.Phases() {
-			listed := slices.ContainsFunc(generation.Table, func(r generation.Rule) bool {
+			listed := slices.ContainsFunc(generation.Table, func(r machine.Rule[generation.Phase]) bool {
 				return r.To == to && slices.Contains(r.From, from)
 			})
 			if allowed(from, to) != listed {

@@ -1,10 +1,8 @@
 package generation
 
 import (
-	"fmt"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/draftgate/draftgate/domain"
@@ -18,9 +16,7 @@ import (
 type Record struct {
 	Head
 	Content
-	// Hash and Seq are known once the record is sealed and stored.
-	Hash string `json:"hash"`
-	Seq  uint64 `json:"-"`
+	ledger.Stored
 }
 
 // Head is the half of a record that holds nothing a user or a model wrote.
@@ -36,6 +32,8 @@ type Head struct {
 	// Draft identifies what viewers had been given.
 	Draft  draft.Mark `json:"draft,omitzero"`
 	Charge Charge     `json:"charge,omitzero"`
+	// Checks belong to an edit, which makes no transition.
+	Checks []Check `json:"checks,omitempty"`
 }
 
 // Content is the half of a record that can be erased.
@@ -46,6 +44,11 @@ type Content struct {
 	Violations []string `json:"violations,omitempty"`
 	Matches    []Match  `json:"matches,omitempty"`
 	Result     *Result  `json:"result,omitzero"`
+	// Orders make the committed record the outbox of its actions.
+	Orders []Order `json:"actions,omitempty"`
+	// Reason is why a version was retracted.
+	Reason string `json:"reason,omitzero"`
+	By     By     `json:"by,omitzero"`
 }
 
 // Charge counts against a key's quota: what is reserved in the first record, and
@@ -79,13 +82,8 @@ func (r *Record) Seal(salt ledger.Salt) (data []byte, err error) {
 }
 
 // Decode reads a stored record.
-func Decode(e ledger.Entry) (Record, error) {
-	r := Record{Seq: e.Seq}
-	if err := json.Unmarshal(e.Data, &r); err != nil {
-		return r, fmt.Errorf("ledger record %d cannot be read: %s", e.Seq, event.Explain(err))
-	}
-	if r.Format > ledger.Format {
-		return r, fmt.Errorf("ledger record %d was %w", e.Seq, ledger.ErrNewerFormat)
-	}
-	return r, nil
+func Decode(e ledger.Entry) (r Record, err error) {
+	r.Seq = e.Seq
+	err = e.Decode(&r, &r.Header)
+	return r, err
 }

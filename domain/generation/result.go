@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/draft"
 	"github.com/draftgate/draftgate/domain/event"
 )
@@ -30,6 +31,18 @@ type ToolCall struct {
 	Arguments jsontext.Value `json:"arguments"`
 	// IdempotencyKey is the same for the same call under the same intent.
 	IdempotencyKey string `json:"idempotency_key,omitzero"`
+}
+
+// Order asks for a committed call to be carried out by draftgate.
+type Order struct {
+	// ID is the call's idempotency key, and so the id of its action.
+	ID string `json:"id"`
+	// Call is its index in the result's tool calls.
+	Call        int    `json:"call"`
+	Description string `json:"description"`
+	// Approval says why a person must approve it, as far as the generation can tell.
+	Approval        string          `json:"approval,omitzero"`
+	ApprovalTimeout domain.Duration `json:"approval_timeout"`
 }
 
 // digest covers the text and the calls. Without calls it is the text's SHA-256.

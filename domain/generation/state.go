@@ -22,21 +22,21 @@ type State struct {
 	Charge        Charge
 
 	// These are set by the decision.
-	LastSeq    int64
-	Draft      draft.Mark
-	Provider   Provider
-	Violations []string
-	Result     *Result
+	LastSeq     int64
+	Draft       draft.Mark
+	Provider    Provider
+	Violations  []string
+	CancelledBy By
+	Orders      []Order
+	// Result is the version that stands, if any, and Original the model's own.
+	Result, Original *Result
+	Revisions        []Revision
+
+	// Actions come from the registers, and are not part of the fold.
+	Actions []ActionView
 
 	// Tip is the last record, on which the next one must build.
-	Tip Tip
-}
-
-// Tip is the end of a chain of records.
-type Tip struct {
-	N    int
-	Hash string
-	Seq  uint64
+	Tip ledger.Tip
 }
 
 // Exists reports whether the generation has been opened.
@@ -64,22 +64,33 @@ func (s State) OpenedAt() time.Time {
 // Status is the state as viewers are told it, beside the draft that they have.
 func (s State) Status(d draft.Draft) draft.Status {
 	last := s.Last()
-	return draft.Status{State: string(last.State), Cursor: d.Cursor(), Reason: last.Reason, Detail: last.Detail}
+	status := draft.Status{State: string(last.State), Cursor: d.Cursor(), Reason: last.Reason, Detail: last.Detail}
+	for _, a := range s.Actions {
+		status.Actions = append(status.Actions, draft.Action{ID: a.ID, CallID: a.CallID, Tool: a.Tool, State: a.State})
+	}
+	return status
 }
 
 // Evolve applies a record. It refuses nothing: the record has already happened.
 func Evolve(s State, r Record) State {
 	s.Key = r.Key()
-	s.Tip = Tip{N: r.N, Hash: r.Hash, Seq: r.Seq}
+	s.Tip = r.Tip(r.Header)
 	s.History = slices.Concat(s.History, r.Transitions)
 	s.Live = s.Live || r.Live
 	s.Matches = slices.Concat(s.Matches, r.Matches)
-	switch r.Type {
-	case ledger.Opened:
+	switch {
+	case r.Type == ledger.Opened:
 		s.Open, s.PolicyVersion, s.Charge = r.Open, r.PolicyVersion, r.Charge
-	case ledger.Committed, ledger.Ended:
-		s.LastSeq, s.Draft, s.Provider = r.LastSeq, r.Draft, r.Provider
-		s.Violations, s.Result, s.Charge = r.Violations, r.Result, r.Charge
+	case len(r.Transitions) > 0:
+		s.LastSeq, s.Draft, s.Provider, s.Charge = r.LastSeq, r.Draft, r.Provider, r.Charge
+		s.Violations, s.CancelledBy, s.Original, s.Orders = r.Violations, r.By, r.Result, r.Orders
+	}
+	if r.Type == ledger.Committed || r.Type == ledger.Retracted {
+		revision := Revision{Type: r.Type, Version: r.Version, At: r.At, Reason: r.Reason, Checks: r.Checks, By: r.By}
+		if s.Result = r.Result; r.Result != nil {
+			revision.Source, revision.Digest = r.Result.Source, r.Result.Digest
+		}
+		s.Revisions = append(slices.Clip(s.Revisions), revision)
 	}
 	return s
 }

@@ -6,15 +6,17 @@ import (
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/draft"
 	"github.com/draftgate/draftgate/domain/event"
+	"github.com/draftgate/draftgate/domain/ledger"
 )
 
 // View is a generation as callers see it.
 type View struct {
-	ID         string        `json:"id"`
-	State      Phase         `json:"state"`
-	Reason     domain.Reason `json:"reason,omitzero"`
-	Detail     string        `json:"detail,omitzero"`
-	Violations []string      `json:"violations,omitempty"`
+	ID          string        `json:"id"`
+	State       Phase         `json:"state"`
+	Reason      domain.Reason `json:"reason,omitzero"`
+	Detail      string        `json:"detail,omitzero"`
+	Violations  []string      `json:"violations,omitempty"`
+	CancelledBy By            `json:"cancelled_by,omitzero"`
 	// NextSeq is the event from which a producer resends.
 	NextSeq       int64             `json:"next_seq"`
 	Policy        string            `json:"policy,omitzero"`
@@ -31,6 +33,19 @@ type View struct {
 	UpdatedAt time.Time  `json:"updated_at,omitzero"`
 	Draft     *DraftView `json:"draft,omitzero"`
 	Result    *Result    `json:"result,omitzero"`
+	// Retracted is set in place of Result while no version stands.
+	Retracted *Revision    `json:"retracted,omitzero"`
+	Actions   []ActionView `json:"actions,omitempty"`
+}
+
+// ActionView is an action as its generation shows it.
+type ActionView struct {
+	ID          string `json:"id"`
+	CallID      string `json:"call_id"`
+	Tool        string `json:"tool"`
+	State       string `json:"state"`
+	Description string `json:"description"`
+	Digest      string `json:"digest"`
 }
 
 // DraftView is a draft in one piece. Its Text includes a refusal.
@@ -44,10 +59,13 @@ type DraftView struct {
 func (s State) View() View {
 	last, o := s.Last(), s.Open
 	v := View{
-		ID: s.Key.ID, State: last.State, Reason: last.Reason, Detail: last.Detail, Violations: s.Violations,
+		ID: s.Key.ID, State: last.State, Reason: last.Reason, Detail: last.Detail, Violations: s.Violations, CancelledBy: s.CancelledBy,
 		Policy: o.Policy, PolicyVersion: s.PolicyVersion, Session: o.Session, Principal: o.Principal,
 		PromptVersion: o.PromptVersion, Operation: o.Operation, Parent: o.Parent, Source: o.Source, Metadata: o.Metadata,
-		Provider: s.Provider, CreatedAt: s.OpenedAt(), UpdatedAt: last.At, Result: s.Result,
+		Provider: s.Provider, CreatedAt: s.OpenedAt(), UpdatedAt: last.At, Result: s.Result, Actions: s.Actions,
+	}
+	if n := len(s.Revisions); n > 0 && s.Revisions[n-1].Type == ledger.Retracted {
+		v.Retracted = &s.Revisions[n-1]
 	}
 	if s.Exists() {
 		v.NextSeq = s.LastSeq + 1
@@ -67,12 +85,12 @@ func (v View) ForViewer() View {
 	return View{ID: v.ID, State: v.State, Reason: v.Reason, Detail: v.Detail, NextSeq: v.NextSeq, Draft: v.Draft}
 }
 
-// ResultDraft rebuilds the draft from the result, if the two say the same.
+// ResultDraft rebuilds the draft from the first version, if the two say the same.
 func (s State) ResultDraft() (draft.Draft, bool) {
-	if s.Result == nil {
+	if s.Original == nil {
 		return draft.Draft{}, false
 	}
-	d := s.Result.Draft()
+	d := s.Original.Draft()
 	return d, d.Mark() == s.Draft
 }
 

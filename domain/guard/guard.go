@@ -115,6 +115,9 @@ func (g *Guard) Empty(stage Stage) bool {
 	return !slices.ContainsFunc(g.detectors, func(d *detector) bool { return d.rule.Stage.covers(cmp.Or(stage, Both)) })
 }
 
+// Enforces reports whether any rule blocks or masks at the stage.
+func (g *Guard) Enforces(stage Stage) bool { return g.planFor(Options{Stage: stage}).holds }
+
 // Options describes a text.
 type Options struct {
 	// Stage is Input or Output. With anything else, every rule applies.
@@ -126,8 +129,8 @@ type Options struct {
 	// blocks. Offsets count the bytes as written. From where the text stops being
 	// JSON, it is guarded as plain text.
 	JSON bool
-	// Tool says whose arguments the text is. Arguments are never rewritten: a
-	// mask rule that matches blocks.
+	// Tool says whose arguments the text is. Arguments in output are never
+	// rewritten: a mask rule that matches blocks. In input they are history.
 	Tool string
 	// Aside marks text beside the answer, to which max_chars does not apply.
 	Aside bool

@@ -51,7 +51,7 @@ type Stream struct {
 // Stream begins a text.
 func (g *Guard) Stream(o Options) *Stream {
 	p := g.planFor(o)
-	s := &Stream{plan: p, scanner: p.machine.Scanner(), cut: math.MaxInt, holdBack: o.HoldBack, arguments: o.Tool != ""}
+	s := &Stream{plan: p, scanner: p.machine.Scanner(), cut: math.MaxInt, holdBack: o.HoldBack, arguments: o.Tool != "" && o.Stage != Input}
 	if o.HoldBack <= 0 {
 		s.holdBack = defaultHoldBack
 	}

@@ -45,12 +45,18 @@ const (
 	Committed Type = "committed"
 	// Ended closes a generation that has no result.
 	Ended Type = "ended"
+	// Retracted takes a version back.
+	Retracted Type = "retracted"
+	// Action is a step of an action, in the chain of its register.
+	Action Type = "action"
+	// Catalog is a change to the keys or the saved policies.
+	Catalog Type = "catalog"
 	// Policy holds one version of a policy, in a chain of its own.
 	Policy Type = "policy"
 )
 
 // Published reports whether backends consume records of this type.
-func (t Type) Published() bool { return t == Committed }
+func (t Type) Published() bool { return t == Committed || t == Retracted }
 
 // Header is what every record's head begins with.
 type Header struct {

@@ -10,6 +10,8 @@ import (
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
+
+	"github.com/draftgate/draftgate/domain/strictjson"
 )
 
 // facts are what every expression knows of its generation.
@@ -84,9 +86,9 @@ func (b *bindings) refuse(why string) ref.Val {
 // becomes a double if it is that double's shortest spelling, as 0.1 is: such
 // numbers keep their order, while 1000.00000000000000001 would pass for 1000.
 func celNumber(number string) (ref.Val, bool) {
-	d := parseDecimal(number)
-	if d.exp >= 0 {
-		whole := d.digits + strings.Repeat("0", d.exp)
+	d := strictjson.ParseDecimal(number)
+	if d.Exp >= 0 {
+		whole := d.Digits + strings.Repeat("0", d.Exp)
 		if n, err := strconv.ParseInt(whole, 10, 64); err == nil {
 			return types.Int(n), true
 		}
@@ -95,6 +97,6 @@ func celNumber(number string) (ref.Val, bool) {
 		}
 	}
 	f, err := strconv.ParseFloat(number, 64)
-	nearInteger := d.exp >= 0 && math.Abs(f) <= 1<<64 // it could pass for the largest or the smallest
-	return types.Double(f), err == nil && !nearInteger && parseDecimal(strconv.FormatFloat(f, 'e', -1, 64)) == d
+	nearInteger := d.Exp >= 0 && math.Abs(f) <= 1<<64 // it could pass for the largest or the smallest
+	return types.Double(f), err == nil && !nearInteger && strictjson.ParseDecimal(strconv.FormatFloat(f, 'e', -1, 64)) == d
 }

@@ -20,6 +20,8 @@ const (
 	TypeGrounding = "grounding"
 )
 
+var ruleTypes = []string{guard.TypeKeyword, guard.TypeRegex, guard.TypePII, guard.TypeMaxChars, TypeExternal, TypeJudge, TypeGrounding}
+
 // Guardrail is a rule as written in a policy.
 type Guardrail struct {
 	guard.Rule
@@ -65,6 +67,11 @@ func (p *Policy) HoldsDraft() bool {
 	return slices.ContainsFunc(p.callouts, func(g Guardrail) bool { return g.Stage != guard.Input && g.Action != guard.Flag })
 }
 
+// Enforces reports whether any rule blocks or masks at a stage.
+func (p *Policy) Enforces(stage guard.Stage) bool {
+	return p.Guard.Enforces(stage) || slices.ContainsFunc(p.Callouts(stage), func(g Guardrail) bool { return g.Action != guard.Flag })
+}
+
 func (p *Policy) compileGuardrails() (err error) {
 	var local []guard.Rule
 	var places []int
@@ -75,6 +82,8 @@ func (p *Policy) compileGuardrails() (err error) {
 			p.callouts = append(p.callouts, g)
 		case g.Callout != Callout{}:
 			err = errors.New("url, secret_env, model, upstream, rubric, threshold, timeout and fail_open go only with the types external, llm_judge and grounding")
+		case g.Type != "" && !slices.Contains(ruleTypes, g.Type):
+			err = fmt.Errorf("unknown type %q: use one of %s", g.Type, strings.Join(ruleTypes, ", "))
 		default:
 			local, places = append(local, g.Rule), append(places, i)
 		}
@@ -131,6 +140,8 @@ func (g Guardrail) checkCallout() error {
 		return errors.New("stage must be input, output or both")
 	case g.Action != guard.Block && g.Action != guard.Mask && g.Action != guard.Flag:
 		return errors.New("action must be block, mask or flag")
+	case slices.Contains(g.ExceptTools, ""):
+		return errors.New("except_tools has an empty name")
 	case time.Duration(g.Timeout) > maxCalloutTimeout:
 		return fmt.Errorf("timeout must be at most %v", maxCalloutTimeout)
 	case g.Type == TypeExternal:

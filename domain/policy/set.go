@@ -21,6 +21,17 @@ var builtIn = sync.OnceValue(func() *Policy {
 	return p
 })
 
+// Source has the policies that apply now, which may differ by workspace.
+type Source interface {
+	// In is like Set.Get.
+	In(workspace, name string) (*Policy, error)
+	// All returns those of every workspace.
+	All() []*Policy
+}
+
+// In implements Source: a Set is the same for every workspace.
+func (s Set) In(_, name string) (*Policy, error) { return s.Get(name) }
+
 // Set holds policies by name. It is immutable; make one with NewSet.
 type Set struct {
 	byName map[string]*Policy

@@ -8,10 +8,11 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/draftgate/draftgate/domain/strictjson"
 )
 
 // maxDigits bounds the length and the exponent of a number. Numbers are compared
@@ -34,7 +35,7 @@ func decode(raw jsontext.Value) (any, error) {
 func numbersFit(v any) bool {
 	switch v := v.(type) {
 	case json.Number:
-		_, exp := splitExponent(string(v))
+		_, exp := strictjson.SplitExponent(string(v))
 		return len(v) <= maxDigits && -maxDigits <= exp && exp <= maxDigits
 	case []any:
 		return !slices.ContainsFunc(v, func(item any) bool { return !numbersFit(item) })
@@ -48,43 +49,11 @@ func numbersFit(v any) bool {
 	return true
 }
 
-func splitExponent(number string) (mantissa string, exp int) {
-	i := strings.IndexAny(number, "eE")
-	if i < 0 {
-		return number, 0
-	}
-	exp, _ = strconv.Atoi(number[i+1:]) // out of range gives the nearest int
-	return number[:i], exp
-}
-
-// decimal is digits × 10^exp, with no zero at either end of the signed digits.
-// Equal numbers are equal decimals, however they were spelled.
-type decimal struct {
-	digits string
-	exp    int
-}
-
-func parseDecimal(number string) decimal {
-	mantissa, exp := splitExponent(number)
-	mantissa, negative := strings.CutPrefix(mantissa, "-")
-	whole, fraction, _ := strings.Cut(mantissa, ".")
-	padded := strings.TrimLeft(whole+fraction, "0")
-	digits := strings.TrimRight(padded, "0")
-	if digits == "" {
-		return decimal{digits: "0"}
-	}
-	exp += len(padded) - len(digits) - len(fraction)
-	if negative {
-		digits = "-" + digits
-	}
-	return decimal{digits, exp}
-}
-
 // appendIdentity appends bytes that two values share only if they are equal.
 func appendIdentity(b []byte, v any) []byte {
 	switch v := v.(type) {
 	case json.Number:
-		return fmt.Append(b, parseDecimal(string(v)))
+		return fmt.Append(b, strictjson.ParseDecimal(string(v)))
 	case []any:
 		b = append(b, '[')
 		for _, item := range v {
@@ -107,7 +76,7 @@ func size(v any) int {
 	n := 1
 	switch v := v.(type) {
 	case json.Number:
-		_, exp := splitExponent(string(v))
+		_, exp := strictjson.SplitExponent(string(v))
 		n += (len(v) + max(exp, -exp)) / 32
 	case string:
 		n += len(v) / bytesPerStep

@@ -57,7 +57,7 @@ func (r *rig) write(text string) {
 
 func (r *rig) commit() {
 	r.state.History = []generation.Transition{{State: generation.Committed}}
-	r.state.Draft, r.state.Result = r.draft.Mark(), &generation.Result{Text: r.draft.Text(event.Text)}
+	r.state.Draft, r.state.Original = r.draft.Mark(), &generation.Result{Text: r.draft.Text(event.Text)}
 	r.stage.End(r.Context(), r.draft, r.state.Status(r.draft))
 }
 

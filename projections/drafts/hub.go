@@ -109,7 +109,7 @@ func (h *Hub) recall(ctx context.Context, s generation.State) (d draft.Draft, re
 			d.Apply(f)
 		}
 	})
-	if err == nil && s.Result != nil && d.Mark() != s.Draft {
+	if err == nil && s.Original != nil && d.Mark() != s.Draft {
 		if whole, ok := s.ResultDraft(); ok {
 			return whole, true, nil
 		}

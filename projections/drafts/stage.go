@@ -56,21 +56,22 @@ func encode(deltas []draft.Frame, status *draft.Status) []Encoded {
 // after returns the frames for a viewer who has an earlier edition.
 func (e *edition) after(earlier *edition) []Encoded {
 	status := &e.status
-	if e.stale != nil && e.status.State == earlier.status.State {
+	if e.stale != nil && e.status.Same(earlier.status) {
 		status = nil
 	}
 	return encode(e.draft.After(earlier.draft), status)
 }
 
-// Show implements engine.Stage. The first content goes out at once.
+// Show implements engine.Stage. The first content goes out at once, and so does
+// news of actions.
 func (s *stage) Show(d draft.Draft, status draft.Status) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.draft, s.status = d, status
 	switch {
-	case s.shown.status.Cursor == 0 && status.Cursor > 0:
+	case s.shown.status.Cursor == 0 && status.Cursor > 0, len(status.Actions) > 0:
 		s.cut()
-	case !s.queued && status != s.shown.status:
+	case !s.queued && s.behind():
 		s.queued = true
 		s.hub.queue(s)
 	}
@@ -90,10 +91,15 @@ func (s *stage) End(ctx context.Context, d draft.Draft, status draft.Status) {
 	delete(s.hub.stages, s.key)
 }
 
+// behind needs mu.
+func (s *stage) behind() bool {
+	return s.status.Cursor != s.shown.status.Cursor || !s.status.Same(s.shown.status)
+}
+
 // cut makes an edition of whatever is new. It needs mu.
 func (s *stage) cut() {
 	before := s.shown
-	if before.stale == nil || !s.final && s.status == before.status && s.draft.Extends(before.draft) {
+	if before.stale == nil || !s.final && !s.behind() && s.draft.Extends(before.draft) {
 		return
 	}
 	s.shown = &edition{number: before.number + 1, draft: s.draft, status: s.status}
@@ -102,7 +108,9 @@ func (s *stage) cut() {
 	}
 	s.shown.frames = s.shown.after(before)
 	for _, f := range s.shown.frames {
-		if f.Type == draft.TypeDelta {
+		// End stores the last state itself, and those before the commit say nothing
+		// that a delta does not.
+		if f.Type == draft.TypeDelta || !s.final && len(s.status.Actions) > 0 {
 			s.report(s.hub.frames.Append(s.key, f.JSON))
 		}
 	}

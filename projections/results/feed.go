@@ -27,7 +27,7 @@ func (s *Store) Committed(ctx context.Context, workspace string, after uint64, l
 		if err != nil || len(page) > 0 {
 			return page, err
 		}
-		if err := s.reach(ctx, seen+1); ctx.Err() != nil {
+		if err := s.Reach(ctx, seen+1); ctx.Err() != nil {
 			return nil, nil
 		} else if err != nil {
 			return nil, err

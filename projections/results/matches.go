@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/draftgate/draftgate/domain/generation"
 )
 
@@ -40,8 +38,7 @@ func (q MatchQuery) terms() []string {
 func (t tables) applyMatches(c change) {
 	for i, m := range c.Matches {
 		place := slices.Concat(moment(c.At), number(c.Seq<<16|uint64(i)))
-		row, _ := json.Marshal(Match{hex.EncodeToString(place), c.At, c.Generation, c.Policy, c.PolicyVersion, m}) // it has just been decoded
-		t.put(matchesTable, place, row)
+		t.put(matchesTable, place, encode(Match{hex.EncodeToString(place), c.At, c.Generation, c.Policy, c.PolicyVersion, m}))
 		q := MatchQuery{Generation: c.Generation, Rule: m.Rule, Entity: m.Entity, Action: string(m.Action), Stage: string(m.Stage), Policy: c.Policy}
 		for _, term := range append(q.terms(), anyMatchTerm) {
 			t.put(indexTable, append(prefix(c.Workspace, term), place...), nil)
@@ -60,11 +57,8 @@ func (s *Store) Matches(ctx context.Context, q MatchQuery) (page []Match, next s
 		if len(hits) > q.Limit {
 			hits, next = hits[:q.Limit], hex.EncodeToString(hits[q.Limit-1].place)
 		}
-		page = make([]Match, len(hits))
-		for i, h := range hits {
-			if err := json.Unmarshal(t.get(matchesTable, h.place), &page[i]); err != nil {
-				return s.damaged("a match is missing")
-			}
+		for _, h := range hits {
+			page = append(page, decoded[Match](t.get(matchesTable, h.place)))
 		}
 		return nil
 	})

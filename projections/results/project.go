@@ -8,6 +8,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/generation"
 	"github.com/draftgate/draftgate/domain/ledger"
 )
@@ -64,14 +65,15 @@ func (s *Store) follow(ctx context.Context) {
 
 // receive adds a record to the batch.
 func (s *Store) receive(e ledger.Entry) error {
-	record, err := generation.Decode(e)
+	c, err := decode(e)
 	if errors.Is(err, ledger.ErrNewerFormat) {
 		return err
 	} else if err != nil {
 		// Stopping here would also stop the audit that explains it.
 		s.log.Error("skipped a record; run `draftgate audit verify`", "error", err)
-		record = generation.Record{Seq: e.Seq}
-		_, record.Hash, _ = ledger.ReadHeader(e.Data) // as catchUp will read it
+		c = change{}
+		c.Seq = e.Seq
+		_, c.Hash, _ = ledger.ReadHeader(e.Data) // as catchUp will read it
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -80,9 +82,24 @@ func (s *Store) receive(e ledger.Entry) error {
 			return err
 		}
 	}
-	s.batch, s.batchSize = append(s.batch, change{record, e.Data}), s.batchSize+len(e.Data)
+	s.batch, s.batchSize = append(s.batch, c), s.batchSize+len(e.Data)
 	s.received.Rise(e.Seq)
 	return nil
+}
+
+func decode(e ledger.Entry) (c change, err error) {
+	switch c.data = e.Data; ledger.TypeOf(e.Data) {
+	case ledger.Opened, ledger.Attached, ledger.Matched, ledger.Screened, ledger.Committed, ledger.Retracted, ledger.Ended:
+		c.Record, err = generation.Decode(e)
+	case ledger.Action:
+		c.action = new(action.Record)
+		*c.action, err = action.Decode(e)
+		c.Header, c.Stored = c.action.Header, c.action.Stored
+	default: // only its position counts here
+		c.Seq = e.Seq
+		c.Header, c.Hash, err = ledger.ReadHeader(e.Data)
+	}
+	return c, err
 }
 
 func (s *Store) flushLazily(ctx context.Context) {
@@ -137,8 +154,8 @@ func (s *Store) Ready() error {
 // Await implements engine.Results. It does not hurry the batch.
 func (s *Store) Await(ctx context.Context, seq uint64) error { return s.projected.Wait(ctx, seq) }
 
-// reach returns as soon as the record with this sequence number can be read.
-func (s *Store) reach(ctx context.Context, seq uint64) error {
+// Reach implements engine.Results.
+func (s *Store) Reach(ctx context.Context, seq uint64) error {
 	if err := s.received.Wait(ctx, seq); err != nil || s.projected.At() >= seq {
 		return err
 	}
@@ -151,7 +168,7 @@ func (s *Store) sync(ctx context.Context) error {
 	defer cancel()
 	last, err := s.source.Last(ctx)
 	if err == nil {
-		err = s.reach(ctx, last)
+		err = s.Reach(ctx, last)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return domain.Errorf(domain.CodeUnavailable, "the projection is behind the ledger; try again")

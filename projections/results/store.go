@@ -15,11 +15,13 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/engine"
 	"github.com/draftgate/draftgate/domain/generation"
 	"github.com/draftgate/draftgate/domain/ledger"
@@ -61,6 +63,8 @@ var _ engine.Results = (*Store)(nil)
 type change struct {
 	generation.Record
 	data []byte
+	// action is set for a record of a register, of which Record has only the header.
+	action *action.Record
 }
 
 // Open opens the projection at path, or builds it if there is none. It returns
@@ -118,10 +122,13 @@ func (s *Store) open() error {
 		}
 		return nil
 	})
-	if err != nil {
-		return errors.Join(err, s.db.Close())
+	if err == nil {
+		return nil
 	}
-	return nil
+	if !domain.Is(err, domain.CodeUnavailable) && !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EROFS) {
+		err = s.damaged(err)
+	}
+	return errors.Join(err, s.db.Close())
 }
 
 func (s *Store) damaged(cause any) error {

@@ -24,6 +24,11 @@ import (
 //	index        workspace, term, place → id
 //	feed         workspace, seq → nothing
 //	undecided    workspace, id → nothing
+//	registers    workspace, name → the tip of its chain
+//	actions      workspace, id → place, the action
+//	unsettled    workspace, action's id → nothing
+//	outbox       workspace, generation's id, action's id → nothing, until it is entered
+//	awaited      the same, until the action has succeeded
 //	matches      place → the match
 //	charges      key's name, place → tokens
 const (
@@ -33,14 +38,22 @@ const (
 	indexTable       = "index"
 	feedTable        = "feed"
 	undecidedTable   = "undecided"
+	registersTable   = "registers"
+	actionsTable     = "actions"
+	unsettledTable   = "unsettled"
+	outboxTable      = "outbox"
+	awaitedTable     = "awaited"
 	matchesTable     = "matches"
 	chargesTable     = "charges"
 )
 
-var allTables = []string{metaTable, recordsTable, generationsTable, indexTable, feedTable, undecidedTable, matchesTable, chargesTable}
+var allTables = []string{
+	metaTable, recordsTable, generationsTable, indexTable, feedTable, undecidedTable,
+	registersTable, actionsTable, unsettledTable, outboxTable, awaitedTable, matchesTable, chargesTable,
+}
 
 // layout changes whenever the above does. A file with another one is built anew.
-const layout = "1"
+const layout = "2"
 
 const placeLen = 16
 
@@ -78,6 +91,14 @@ func (t tables) get(table string, key []byte) []byte {
 		return checked(key, stored)
 	}
 	return nil
+}
+
+// scan visits the rows whose keys begin with start.
+func (t tables) scan(table string, start []byte, each func(key, value []byte)) {
+	c := t.bucket(table).Cursor()
+	for key, stored := c.Seek(start); key != nil && bytes.HasPrefix(key, start); key, stored = c.Next() {
+		each(key, checked(key, stored))
+	}
 }
 
 func (t tables) put(table string, key, value []byte) {
@@ -157,6 +178,9 @@ func (t tables) position() (seq uint64, hash string) {
 // apply projects one record.
 func (t tables) apply(c change) {
 	place := slices.Concat(moment(c.At), number(c.Seq))
+	if c.action != nil {
+		t.applyAction(*c.action, place)
+	}
 	if c.Generation != "" {
 		place = t.applyGeneration(c, place)
 	}
@@ -191,6 +215,10 @@ func (t tables) applyGeneration(c change, place []byte) []byte {
 		t.delete(undecidedTable, key)
 		t.delete(indexTable, entry(stateTerm(generation.Received)))
 		t.put(indexTable, entry(stateTerm(c.Transitions[n-1].State)), id)
+	}
+	for _, order := range c.Orders {
+		t.put(outboxTable, orderKey(c.Key(), order.ID), nil)
+		t.put(awaitedTable, orderKey(c.Key(), order.ID), nil)
 	}
 	if c.Type.Published() {
 		t.put(feedTable, append(prefix(c.Workspace), seq...), nil)
@@ -228,7 +256,7 @@ func prefix(names ...string) (key []byte) {
 	return key
 }
 
-func generationKey(key domain.Key) []byte { return append(prefix(key.Workspace), key.ID...) }
+func generationKey(key domain.Key) []byte { return nameKey(key.Workspace, key.ID) }
 
 // anyTerm is the term that every generation has.
 const anyTerm = "*"

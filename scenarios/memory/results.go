@@ -2,9 +2,12 @@ package memory
 
 import (
 	"context"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/engine"
 	"github.com/draftgate/draftgate/domain/generation"
 	"github.com/draftgate/draftgate/domain/ledger"
@@ -83,6 +86,52 @@ func (r *Results) Undecided() (states []generation.State, err error) {
 	}
 	return states, nil
 }
+
+// Register implements engine.Results.
+func (r *Results) Register(workspace, name string) (*action.Register, error) {
+	g := action.NewRegister(workspace, name)
+	return g, g.Fold(r.projected(r.Ledger.chain(g.Header(time.Time{}))))
+}
+
+// Action implements engine.Results.
+func (r *Results) Action(ref action.Ref) (action.Action, error) {
+	g, err := r.Register(ref.Workspace, action.RegisterOf(ref.ID))
+	a, ok := g.Actions[ref.ID]
+	if !ok && err == nil {
+		err = action.NotFound(ref.ID)
+	}
+	return a, err
+}
+
+// Unsettled implements engine.Results.
+func (r *Results) Unsettled() (actions []action.Ref, outbox []domain.Key, err error) {
+	for _, e := range r.projected(r.Ledger.Entries()) {
+		if ledger.TypeOf(e.Data) != ledger.Committed && ledger.TypeOf(e.Data) != ledger.Action {
+			continue
+		}
+		var rec struct {
+			ledger.Header
+			Action string             `json:"action"`
+			Orders []generation.Order `json:"actions"`
+		}
+		if err := e.Decode(&rec, &rec.Header); err != nil {
+			return nil, nil, err
+		}
+		if a, err := r.Action(action.Ref{Workspace: rec.Workspace, ID: rec.Action}); err == nil && !a.State.Settled() && !slices.Contains(actions, a.Ref()) {
+			actions = append(actions, a.Ref())
+		}
+		for _, order := range rec.Orders {
+			a, _ := r.Action(action.Ref{Workspace: rec.Workspace, ID: order.ID}) // a missing one has no claims
+			if _, entered := a.Claim(rec.Generation); !entered {
+				outbox = append(outbox, rec.Key())
+			}
+		}
+	}
+	return actions, outbox, nil
+}
+
+// Reach implements engine.Results.
+func (r *Results) Reach(ctx context.Context, seq uint64) error { return r.Await(ctx, seq) }
 
 // Await implements engine.Results. During a Lag it waits even for old records.
 func (r *Results) Await(ctx context.Context, seq uint64) error {

@@ -21,7 +21,7 @@ import (
 	"github.com/draftgate/draftgate/adapters/datadir"
 	"github.com/draftgate/draftgate/adapters/httpapi"
 	"github.com/draftgate/draftgate/adapters/jetstream"
-	"github.com/draftgate/draftgate/adapters/metrics"
+	"github.com/draftgate/draftgate/adapters/webhook"
 	"github.com/draftgate/draftgate/domain/engine"
 	"github.com/draftgate/draftgate/projections/drafts"
 	"github.com/draftgate/draftgate/projections/results"
@@ -40,8 +40,10 @@ type Options struct {
 	// Heartbeat is the longest silence on a stream. The default is 10 seconds.
 	Heartbeat time.Duration
 	// Drain is how long Close lets incoming streams run on. The default is 5 seconds.
-	Drain time.Duration
-	Log   *slog.Logger
+	Drain   time.Duration
+	Cluster Cluster
+	Demo    Demo
+	Log     *slog.Logger
 }
 
 // Node is a running server.
@@ -83,11 +85,11 @@ func (n *Node) start(ctx context.Context) error {
 		return fmt.Errorf("the HTTP address: %w", err)
 	}
 	n.onClose(func() { _ = listener.Close() }) // the server may have closed it
-	nc, err := n.startNATS()
+	nc, streams, err := n.connect(ctx)
 	if err != nil {
 		return err
 	}
-	streams, err := jetstream.Setup(ctx, nc, cfg.Limits, cfg.Retention.Drafts)
+	observer, serveMetrics, err := n.telemetry(ctx)
 	if err != nil {
 		return err
 	}
@@ -96,8 +98,11 @@ func (n *Node) start(ctx context.Context) error {
 		return err
 	}
 	hub := drafts.New(streams.Frames, log)
-	eng, err := engine.Start(ctx, engine.Config{
-		Ledger: streams.Ledger, Inbox: streams.Inbox, Results: store, Drafts: hub,
+	hooks := webhook.NewClient()
+	n.onClose(hooks.Close)
+	eng, err := n.startEngine(ctx, nc, store, hub, engine.Config{
+		Ledger: streams.Ledger, Inbox: streams.Inbox, Observer: observer,
+		Tools: webhook.Tools{Client: hooks}, Notifier: webhook.NewNotifier(hooks, cfg.Notify),
 		Checker: n.checker(), Policies: cfg.Policies, Limits: cfg.Limits, Log: log,
 	})
 	if err != nil {
@@ -113,12 +118,12 @@ func (n *Node) start(ctx context.Context) error {
 	serving, stopServing := context.WithCancel(context.Background())
 	api := &httpapi.API{
 		Engine: eng, Drafts: hub, Results: store, Ledger: streams.Ledger, Keys: keys,
-		Metrics: metrics.Handler(eng), Schemas: schemas.Files, Limits: cfg.Limits, Policies: cfg.Policies,
+		Metrics: serveMetrics(eng), Schemas: schemas.Files, Limits: cfg.Limits, Policies: cfg.Policies,
 		Heartbeat: cmp.Or(n.opts.Heartbeat, 10*time.Second), Serving: serving, Log: log,
 	}
 	defer n.onClose(stopServing)
 	mux := api.Handler()
-	if err := n.mountGateway(ctx, mux, api); err != nil {
+	if err := errors.Join(n.mountGateway(ctx, mux, api), n.mountConsole(mux, api)); err != nil {
 		return err
 	}
 	n.serveHTTP(listener, mux)

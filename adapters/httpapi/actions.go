@@ -1,0 +1,165 @@
+package httpapi
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/action"
+	"github.com/draftgate/draftgate/domain/event"
+	"github.com/draftgate/draftgate/domain/generation"
+	"github.com/draftgate/draftgate/domain/strictjson"
+	"github.com/draftgate/draftgate/projections/results"
+)
+
+func (c *call) action() action.Ref {
+	return action.Ref{Workspace: c.caller.Workspace, ID: c.r.PathValue("id")}
+}
+
+const maxNote = 4 << 10
+
+// by says who makes a decision: the key, and the person whom its holder names.
+func (c *call) by(note string) (generation.By, error) {
+	actor := strings.TrimSpace(c.r.Header.Get("Draftgate-Actor"))
+	switch {
+	case len(actor) > event.MaxLabel || !utf8.ValidString(actor):
+		return generation.By{}, domain.Errorf(domain.CodeInvalid, "Draftgate-Actor must be at most %d bytes of UTF-8", event.MaxLabel)
+	case len(note) > maxNote:
+		return generation.By{}, domain.Errorf(domain.CodeInvalid, "a note or a reason must be at most %d bytes", maxNote)
+	}
+	return generation.By{Key: c.caller.Name, Actor: actor, Note: note}, nil
+}
+
+func (a *API) listActions(c *call) (err error) {
+	p := c.params()
+	q := results.ActionQuery{Page: p.page(c.caller.Workspace), CallID: p.Get("call_id")}
+	if state := p.Get("state"); state != "" {
+		q.State, err = action.ParseState(state)
+	}
+	if err = cmp.Or(err, p.err); err != nil {
+		return err
+	}
+	var page []action.Action
+	var next string
+	if c.key.ID = p.Get("generation"); c.key.ID != "" {
+		page, err = a.actionsOf(c, q, p.wait())
+	} else {
+		page, next, err = a.Results.Actions(c.r.Context(), q)
+	}
+	if err = cmp.Or(err, p.err); err != nil {
+		return err
+	}
+	for i := range page {
+		page[i] = page[i].Public()
+	}
+	return c.respondPage("actions", page, next)
+}
+
+// actionsOf lists one generation's actions, all in one page and in the order of its
+// calls. A wait holds until they are settled or unknown, so that a tool handler
+// needs one request.
+func (a *API) actionsOf(c *call, q results.ActionQuery, wait time.Duration) ([]action.Action, error) {
+	state, err := a.Engine.State(c.r.Context(), c.key)
+	if domain.Is(err, domain.CodeNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	actions, err := a.Engine.ActionsOf(c.r.Context(), state)
+	actions = slices.DeleteFunc(actions, func(x action.Action) bool { return q.CallID != "" && x.CallID != q.CallID })
+	ctx, done := a.patient(c)
+	defer done()
+	until := time.Now().Add(wait)
+	for i := 0; i < len(actions) && wait > 0 && err == nil; i++ {
+		actions[i], err = a.Engine.Action(ctx, actions[i].Ref(), time.Until(until))
+		actions[i] = actions[i].As(c.key.ID)
+	}
+	return slices.DeleteFunc(actions, func(x action.Action) bool { return q.State != "" && x.State != q.State }), err
+}
+
+func (a *API) showAction(c *call) error {
+	p := c.params()
+	wait := p.wait()
+	if p.err != nil {
+		return p.err
+	}
+	ctx, done := a.patient(c)
+	defer done()
+	found, err := a.Engine.Action(ctx, c.action(), wait)
+	if err != nil {
+		return err
+	}
+	return c.respond(http.StatusOK, found.Public())
+}
+
+// decision is the body of approve, deny and compensate.
+type decision struct {
+	Digest string `json:"digest"`
+	Note   string `json:"note"`
+}
+
+// decide reads a body that has a note, and carries out the command made from it.
+func (a *API) decide(c *call, body any, note *string, command func(generation.By) (action.Command, error)) error {
+	if err := c.decode(body, a.Limits.Event); err != nil {
+		return err
+	}
+	by, err := c.by(*note)
+	if err != nil {
+		return err
+	}
+	cmd, err := command(by)
+	if err != nil {
+		return err
+	}
+	after, err := a.Engine.Act(c.r.Context(), c.action(), cmd)
+	if err != nil {
+		return err
+	}
+	return c.respond(http.StatusOK, after.Public())
+}
+
+func (a *API) approve(c *call) error {
+	var body decision
+	return a.decide(c, &body, &body.Note, func(by generation.By) (action.Command, error) {
+		if body.Digest == "" {
+			return nil, domain.Errorf(domain.CodeInvalid, `"digest" is needed: send the one that was shown with the description`)
+		}
+		return action.Approve{Digest: body.Digest, By: by}, nil
+	})
+}
+
+func (a *API) deny(c *call) error {
+	var body decision
+	return a.decide(c, &body, &body.Note, func(by generation.By) (action.Command, error) {
+		return action.Deny{Digest: body.Digest, By: by}, nil
+	})
+}
+
+func (a *API) resolve(c *call) error {
+	var body struct {
+		Outcome action.State   `json:"outcome"`
+		Result  jsontext.Value `json:"result"`
+		Note    string         `json:"note"`
+	}
+	return a.decide(c, &body, &body.Note, func(by generation.By) (cmd action.Command, err error) {
+		if body.Result != nil {
+			if body.Result, err = strictjson.Parse(string(body.Result), a.Limits.JSONDepth); err != nil {
+				return nil, domain.Errorf(domain.CodeInvalid, `"result" is %v`, err)
+			}
+		}
+		return action.Resolve{Outcome: body.Outcome, Result: body.Result, By: by}, nil
+	})
+}
+
+func (a *API) compensate(c *call) error {
+	var body decision
+	return a.decide(c, &body, &body.Note, func(by generation.By) (action.Command, error) {
+		return action.Compensate{By: by}, a.Engine.CanCompensate(c.action())
+	})
+}

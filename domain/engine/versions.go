@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/assembly"
+	"github.com/draftgate/draftgate/domain/event"
+	"github.com/draftgate/draftgate/domain/generation"
+	"github.com/draftgate/draftgate/domain/guard"
+)
+
+// Revise commits a person's edit as the version after base. It is held to the
+// current policy like a model's output; if it does not pass, the error is a
+// *domain.Fault.
+func (e *Engine) Revise(ctx context.Context, key domain.Key, base int, text string, by generation.By) (generation.View, error) {
+	s, err := e.State(ctx, key)
+	if err == nil {
+		err = s.Latest(base)
+	}
+	if err != nil {
+		return generation.View{}, err
+	}
+	t, err := e.terms(key, s.Open)
+	if err != nil {
+		return generation.View{}, err
+	}
+	o, checks, matches := e.vet(ctx, s, t, text)
+	if !t.policy.Spec.LogRawMatches {
+		matches = generation.WithoutText(matches)
+	}
+	err = cmp.Or(ctx.Err(), e.amend(ctx, key, generation.Flag{At: time.Now(), Matches: matches, PolicyVersion: t.policy.Version}))
+	if err == nil && o.ending != nil {
+		err = &o.ending.Fault
+	}
+	if err == nil {
+		err = e.amend(ctx, key, generation.Revise{At: time.Now(), Base: base, Output: o.output, PolicyVersion: t.policy.Version, Checks: checks, By: by})
+	}
+	if err != nil {
+		return generation.View{}, err
+	}
+	return e.view(ctx, key)
+}
+
+// vet takes a whole text the way that a model's deltas go.
+func (e *Engine) vet(ctx context.Context, s generation.State, t terms, text string) (o outcome, checks []generation.Check, matches []generation.Match) {
+	end := event.End{Status: event.Completed}
+	o.assembly = assembly.New(t.policy, t.contract.Structured(), &e.cfg.Limits)
+	if o.ending = generation.Fail(o.assembly.Add(&event.Delta{Item: event.DefaultItem, Kind: event.Text, Text: text})); o.ending == nil {
+		o.output, o.ending = o.assembly.End(&end)
+	}
+	if rules := t.policy.Callouts(guard.Output); o.ending == nil && len(rules) > 0 {
+		verdict := e.consult(ctx, rules, o.question(s.Key, s.Open))
+		o.weigh(verdict, t.policy, end)
+		checks, matches = verdict.Checks, verdict.Matches
+	}
+	o.validate(s.Key, t.contract)
+	return o, checks, generation.AddMatches(matches, o.assembly.Matches()...)
+}
+
+// Retract takes back the latest version, for the reason in by's note. It closes the
+// actions first, so that no crash can leave one pending for a result that is gone.
+func (e *Engine) Retract(ctx context.Context, key domain.Key, version int, by generation.By) (generation.View, error) {
+	s, err := e.State(ctx, key)
+	if err == nil {
+		err = s.Latest(version)
+	}
+	if err == nil {
+		err = e.withdraw(ctx, s, "retracted", by)
+	}
+	if err == nil {
+		err = e.amend(ctx, key, generation.Retract{At: time.Now(), Version: version, By: by})
+	}
+	if err != nil {
+		return generation.View{}, err
+	}
+	return e.view(ctx, key)
+}
+
+// amend adds a record to a generation that is decided, and returns once reads see it.
+func (e *Engine) amend(ctx context.Context, key domain.Key, cmd generation.Command) error {
+	_, err := detached(ctx, e.spawn, func() (generation.State, error) {
+		s, err := e.load(e.life, key)
+		if err == nil {
+			s, err = e.record(s, cmd)
+		}
+		if err == nil {
+			err = e.cfg.Results.Reach(e.life, s.Tip.Seq)
+		}
+		if err == nil {
+			e.forget(key) // its runner, if it is still there, has the state before
+		}
+		return s, err
+	})
+	return err
+}
