@@ -31,6 +31,7 @@ type commands struct {
 	backupCommands
 	guardCommands
 
+	Audit struct {
 		auditCommands
 		Replay replayCmd `cmd:"" help:"Derive one generation again from its records."`
 		Verify verifyCmd `cmd:"" help:"Check the seal and the chain of every record."`

@@ -45,6 +45,7 @@ type Open struct {
 	PolicyVersion string
 	// Live attaches a connection in the same record.
 	Live   bool
+	Node   string
 	Charge Charge
 }
 
@@ -54,6 +55,7 @@ func (c Open) decide(s State) (*Record, error) {
 	}
 	r := s.next(ledger.Opened, c.At)
 	r.Open, r.PolicyVersion, r.Live, r.Charge = c.Fields, c.PolicyVersion, c.Live, c.Charge
+	r.Node = c.Node
 	r.Transitions = []Transition{{State: Received, At: r.At}}
 	return r, nil
 }
@@ -69,7 +71,8 @@ func SameOpen(key domain.Key, first, second event.Open) error {
 // Attach records that a connection feeds the generation, so that after a crash
 // it is known to be interrupted rather than silent.
 type Attach struct {
-	At time.Time
+	At   time.Time
+	Node string
 }
 
 func (c Attach) decide(s State) (*Record, error) {
@@ -77,7 +80,7 @@ func (c Attach) decide(s State) (*Record, error) {
 		return nil, nil
 	}
 	r := s.next(ledger.Attached, c.At)
-	r.Live = true
+	r.Live, r.Node = true, c.Node
 	return r, nil
 }
 

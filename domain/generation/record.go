@@ -25,6 +25,8 @@ type Head struct {
 	Transitions []Transition `json:"transitions,omitempty"`
 	// Live says that the generation is fed by a connection, not from the inbox.
 	Live bool `json:"live,omitzero"`
+	// Node holds that connection, if there are several nodes.
+	Node string `json:"node,omitzero"`
 	// Version numbers a committed result, from 1.
 	Version int `json:"version,omitzero"`
 	// LastSeq is the last event that the decision took into account.

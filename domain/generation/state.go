@@ -17,6 +17,7 @@ type State struct {
 	Open          event.Open
 	PolicyVersion string
 	Live          bool
+	Node          string
 	History       []Transition
 	Matches       []Match
 	Charge        Charge
@@ -76,7 +77,9 @@ func Evolve(s State, r Record) State {
 	s.Key = r.Key()
 	s.Tip = r.Tip(r.Header)
 	s.History = slices.Concat(s.History, r.Transitions)
-	s.Live = s.Live || r.Live
+	if r.Live {
+		s.Live, s.Node = true, r.Node
+	}
 	s.Matches = slices.Concat(s.Matches, r.Matches)
 	switch {
 	case r.Type == ledger.Opened:

@@ -12,7 +12,7 @@ import (
 // Committed returns the records that backends consume, in ledger order, from the
 // sequence number after on. If there are none yet, it waits up to wait for one.
 func (s *Store) Committed(ctx context.Context, workspace string, after uint64, limit int, wait time.Duration) ([]ledger.Entry, error) {
-	if err := s.sync(ctx); err != nil {
+	if err := s.Sync(ctx); err != nil {
 		return nil, err
 	}
 	if after > s.projected.At() {

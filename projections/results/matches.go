@@ -68,7 +68,7 @@ func (s *Store) Matches(ctx context.Context, q MatchQuery) (page []Match, next s
 // Charges hands over what a key's generations have cost since a time, oldest
 // first. One that is not decided costs its reservation. each must not block.
 func (s *Store) Charges(ctx context.Context, keyName string, since time.Time, each func(at time.Time, tokens int64)) error {
-	if err := s.sync(ctx); err != nil {
+	if err := s.Sync(ctx); err != nil {
 		return err
 	}
 	return s.view(func(t tables) error {

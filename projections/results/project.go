@@ -63,6 +63,13 @@ func (s *Store) follow(ctx context.Context) {
 		backoff.WithNotify(func(err error, _ time.Duration) { s.log.Error("the projection is stuck", "error", err) }))
 }
 
+// Listener hears of a record before a Sync that covers it returns. It may hear of
+// one twice, and must not wait for the Store.
+type Listener func(ledger.Header, ledger.Entry)
+
+// Listen has hear called with each record from now on, whichever node wrote it.
+func (s *Store) Listen(hear Listener) { s.listener.Store(&hear) }
+
 // receive adds a record to the batch.
 func (s *Store) receive(e ledger.Entry) error {
 	c, err := decode(e)
@@ -74,6 +81,9 @@ func (s *Store) receive(e ledger.Entry) error {
 		c = change{}
 		c.Seq = e.Seq
 		_, c.Hash, _ = ledger.ReadHeader(e.Data) // as catchUp will read it
+	}
+	if hear := s.listener.Load(); hear != nil {
+		(*hear)(c.Header, e)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -162,8 +172,8 @@ func (s *Store) Reach(ctx context.Context, seq uint64) error {
 	return s.flush()
 }
 
-// sync makes the read that follows see every record acknowledged before it.
-func (s *Store) sync(ctx context.Context) error {
+// Sync makes the read that follows see every record acknowledged before it.
+func (s *Store) Sync(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	last, err := s.source.Last(ctx)

@@ -72,7 +72,7 @@ func (s *Store) begin(ctx context.Context, p Page) ([]byte, error) {
 	if until := moment(p.Until); !p.Until.IsZero() && bytes.Compare(until, before) < 0 {
 		before = until
 	}
-	return before, s.sync(ctx)
+	return before, s.Sync(ctx)
 }
 
 // Query selects generations, by the time of their opening. Its zero fields select all.

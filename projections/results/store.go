@@ -50,7 +50,8 @@ type Store struct {
 	// received is the newest record in the batch, and projected the newest in the file.
 	received, projected engine.Watermark
 	// trouble is why the last batch could not be written.
-	trouble atomic.Pointer[error]
+	trouble  atomic.Pointer[error]
+	listener atomic.Pointer[Listener]
 
 	mu        sync.Mutex
 	batch     []change
