@@ -186,6 +186,9 @@ func (c *chat) call(fragment, function value, alone bool) {
 	c.latest, c.byIndex[key.index] = call, call
 	c.identify(&call.buffer, key.id, name)
 	c.write(&call.buffer, text, input.span())
+	if fragment.exists() {
+		c.frame.Fragments = append(c.frame.Fragments, Fragment{fragment.span(), call.item})
+	}
 	call.hasArguments = call.hasArguments || !strictjson.Blank(text)
 }
 

@@ -52,6 +52,15 @@ type Frame struct {
 	sse.Event
 	Role   Role
 	Deltas []Delta
+	// Fragments are the entries of tool_calls in a chat chunk, which vendors number
+	// as they like.
+	Fragments []Fragment
+}
+
+// Fragment is the place of a piece of a tool call. Calls count from 0.
+type Fragment struct {
+	Span Span
+	Call string
 }
 
 // Reader reads a body frame by frame.
@@ -77,6 +86,12 @@ func NewReader(name Name, body io.Reader, limits domain.Limits) *Reader {
 	return r
 }
 
+// Resume goes on with a body that continues the one that has ended.
+func (r *Reader) Resume(body io.Reader) {
+	r.events = sse.NewReader(body, r.answer.limits.ProviderEvent)
+	r.unclosed, r.cut, r.broken = false, false, false
+}
+
 // Next returns the next frame, which is valid until the next call. The error is
 // io.EOF once the body has ended, cleanly or not, and otherwise a *domain.Fault.
 func (r *Reader) Next() (*Frame, error) {
@@ -93,7 +108,7 @@ func (r *Reader) Next() (*Frame, error) {
 		return nil, io.EOF
 	default:
 		a.frames++
-		a.frame = Frame{Event: e, Deltas: a.frame.Deltas[:0]}
+		a.frame = Frame{Event: e, Deltas: a.frame.Deltas[:0], Fragments: a.frame.Fragments[:0]}
 		r.unclosed = e.Unclosed
 		r.interpret(e)
 	}

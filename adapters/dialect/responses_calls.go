@@ -17,6 +17,17 @@ type request struct {
 	cut      bool
 }
 
+// ClientCall reports whether an output item of the Responses API asks the client
+// to act, and where in the item its input stands.
+func ClientCall(item []byte) (input Span, ok bool) {
+	v, err := new(document).parse(item)
+	if err != nil {
+		return input, false
+	}
+	c, ok := clientCall(v)
+	return c.from, ok
+}
+
 // clientCall reads an item as a request, if it is one.
 func clientCall(item value) (request, bool) {
 	kind := string(item.get("type").tag())

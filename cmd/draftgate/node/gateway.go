@@ -1,12 +1,35 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"net/http"
+	"time"
 
+	"github.com/draftgate/draftgate/adapters/gateway"
 	"github.com/draftgate/draftgate/adapters/httpapi"
 )
 
+// thinkingSecret is the file in the data folder whose secret seals masked thinking.
+const thinkingSecret = "thinking.secret"
+
 func (n *Node) mountGateway(ctx context.Context, mux *http.ServeMux, api *httpapi.API) error {
+	secret, err := n.dir.Secret(thinkingSecret)
+	if err != nil {
+		return err
+	}
+	cfg := n.opts.Config
+	g, err := gateway.New(ctx, gateway.Config{
+		Engine: api.Engine, Charges: api.Results, Keys: api.Keys, Grants: cfg.Keys, Upstreams: cfg.Upstreams,
+		Policies: cfg.Policies, Limits: cfg.Limits, Secret: secret, Heartbeat: api.Heartbeat, Log: api.Log,
+	})
+	if err != nil {
+		return err
+	}
+	g.Mount(mux)
+	// Streams end a little before their connections are cut, so that clients learn why.
+	drain := cmp.Or(n.opts.Drain, 5*time.Second)
+	context.AfterFunc(api.Serving, func() { time.AfterFunc(drain-drain/5, g.Interrupt) })
+	n.onClose(g.Close)
 	return nil
 }

@@ -1,0 +1,125 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/draftgate/draftgate/adapters/access"
+	"github.com/draftgate/draftgate/adapters/gateway/reply"
+	"github.com/draftgate/draftgate/domain/generation"
+	"github.com/draftgate/draftgate/domain/quota"
+)
+
+// Charges tells what keys have spent, from the ledger.
+type Charges interface {
+	Charges(ctx context.Context, keyName string, since time.Time, each func(at time.Time, tokens int64)) error
+}
+
+// account is the quota of one key.
+type account struct {
+	mu    sync.Mutex
+	meter *quota.Meter
+}
+
+func openAccounts(ctx context.Context, grants []access.Grant, ledger Charges) (map[string]*account, error) {
+	accounts := map[string]*account{}
+	for _, g := range grants {
+		if g.Quota.Tokens == 0 {
+			continue
+		}
+		meter := quota.New(g.Quota.Tokens, g.Quota.Per)
+		if err := ledger.Charges(ctx, g.Name, time.Now().Add(-g.Quota.Per), meter.Add); err != nil {
+			return nil, fmt.Errorf("reading the quota of the key %s: %w", g.Name, err)
+		}
+		accounts[g.Name] = &account{meter: meter}
+	}
+	return accounts, nil
+}
+
+const (
+	bytesPerToken = 4
+	// usualOutput is reserved, as far as it is left, for a request that sets no limit.
+	usualOutput = 1024
+	// maxTokens keeps sums of what others report from overflowing.
+	maxTokens = 1 << 40
+)
+
+// reservation is tokens set aside. For a key without a quota it is the zero value.
+type reservation struct {
+	generation.Charge
+	account *account
+	at      time.Time
+}
+
+// inputTokens estimates the size of the request.
+func (c *call) inputTokens() int64 {
+	size := 0
+	for _, in := range c.inputs {
+		size += len(in.Text)
+	}
+	for _, schema := range c.fields.Tools {
+		size += len(schema)
+	}
+	return int64(size/bytesPerToken + 1)
+}
+
+// reserve takes the input and need tokens from the key's quota, and up to extra more.
+func (c *call) reserve(need, extra int64) (reservation, error) {
+	a := c.accounts[c.caller.Name]
+	if a == nil || c.screening.Fault != nil {
+		return reservation{}, nil
+	}
+	need = c.inputTokens() + min(need, maxTokens)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	now := time.Now()
+	taken, wait := a.meter.Reserve(now, need, extra)
+	if wait > 0 {
+		q := c.caller.Quota
+		return reservation{}, &reply.Problem{
+			Status: http.StatusTooManyRequests, Code: "quota_exceeded", Wait: wait,
+			Retry:   wait <= time.Minute && need <= q.Tokens, // SDKs wait no longer
+			Message: fmt.Sprintf("the key %s has not the %d tokens that this request reserves left of its %d per %v", c.caller.Name, need, q.Tokens, q.Per),
+		}
+	}
+	return reservation{generation.Charge{Key: c.caller.Name, Tokens: taken}, a, now}, nil
+}
+
+// settle replaces the reservation with what was spent.
+func (r reservation) settle(tokens int64) {
+	if r.account != nil {
+		r.account.mu.Lock()
+		defer r.account.mu.Unlock()
+		r.account.meter.Add(r.at, tokens-r.Tokens)
+	}
+}
+
+// reported reads any provider's usage object.
+func reported(usage string) int64 {
+	sum := func(keys ...string) (tokens int64) {
+		for _, count := range gjson.GetMany(usage, keys...) {
+			tokens += min(max(count.Int(), 0), maxTokens)
+		}
+		return tokens
+	}
+	return max(sum("total_tokens", "totalTokenCount"), sum(
+		"prompt_tokens", "completion_tokens",
+		"input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens",
+		"promptTokenCount", "candidatesTokenCount", "thoughtsTokenCount",
+	))
+}
+
+// cost is what an answer of size bytes has spent. Where the provider has not said,
+// or said so only at the start, it is estimated, so that hanging up saves nothing.
+func cost(input int64, p generation.Provider, size int) int64 {
+	tokens, output := reported(string(p.Usage)), int64(size/bytesPerToken)
+	if tokens > 0 && p.FinishReason != "" {
+		return tokens
+	}
+	return max(tokens, input+output)
+}
