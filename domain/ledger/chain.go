@@ -14,6 +14,8 @@ import (
 type Stored struct {
 	Hash string `json:"hash"`
 	Seq  uint64 `json:"-"`
+	// Bare says that the content is erased, and only the head is left.
+	Bare bool `json:"-"`
 }
 
 // Tip is the end of a chain, on which the next record must build.

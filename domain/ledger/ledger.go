@@ -49,6 +49,10 @@ const (
 	Retracted Type = "retracted"
 	// Action is a step of an action, in the chain of its register.
 	Action Type = "action"
+	// Erased is a tombstone: it stands in for records of its chain that are deleted.
+	Erased Type = "erased"
+	// Swept says that what some tombstones replace is gone from the streams.
+	Swept Type = "swept"
 	// Catalog is a change to the keys or the saved policies.
 	Catalog Type = "catalog"
 	// Policy holds one version of a policy, in a chain of its own.
@@ -56,7 +60,7 @@ const (
 )
 
 // Published reports whether backends consume records of this type.
-func (t Type) Published() bool { return t == Committed || t == Retracted }
+func (t Type) Published() bool { return t == Committed || t == Retracted || t == Erased }
 
 // Header is what every record's head begins with.
 type Header struct {
