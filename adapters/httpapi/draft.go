@@ -5,53 +5,169 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/draft"
 	"github.com/draftgate/draftgate/projections/drafts"
 )
 
-// draft sends a draft as server-sent events, until its generation is decided.
-func (a *API) draft(c *call) error {
+// draftRequest is what a viewer asks for, on either route.
+type draftRequest struct {
+	from  int
+	aiSDK bool
+}
+
+func (c *call) draftRequest() (draftRequest, error) {
 	p := c.params()
+	aiSDK := wordParam(p, "format", "ai-sdk") != ""
+	if p.err != nil || aiSDK { // that client has no cursor
+		return draftRequest{aiSDK: aiSDK}, p.err
+	}
 	// A browser that reconnects keeps the URL, so its header is the newer cursor.
 	if id := c.r.Header.Get("Last-Event-ID"); id != "" {
 		p.Set("from", id)
 	}
 	from := p.cursor("from")
 	if p.err != nil {
-		return domain.Errorf(domain.CodeInvalid, "Last-Event-ID and from must be the id of an earlier event")
+		return draftRequest{}, domain.Errorf(domain.CodeInvalid, "Last-Event-ID and from must be the id of an earlier event")
 	}
-	viewer, frames, err := a.Drafts.Watch(c.r.Context(), a.Engine, c.key, int(from))
+	return draftRequest{from: int(from)}, nil
+}
+
+func (a *API) draft(c *call) error {
+	req, err := c.draftRequest()
 	if err != nil {
 		return err
+	}
+	return a.sendDraft(c, req)
+}
+
+// format turns frames into server-sent events.
+type format interface {
+	// events also reports whether the stream may go on.
+	events(frames []drafts.Encoded) (data []byte, more bool)
+	// cut is the last word of a stream that stops before its generation does.
+	cut() []byte
+}
+
+// A viewer whose stage has gone watches again after a pause, which doubles for as
+// long as there is no new one.
+const (
+	minRewatch = 50 * time.Millisecond
+	maxRewatch = 2 * time.Second
+)
+
+// draftStream is one viewer's response.
+type draftStream struct {
+	*call
+	api    *API
+	format format
+	viewer *drafts.Viewer
+	// cursor and state are the last that were sent.
+	cursor int
+	state  drafts.Encoded
+	// over says that there is nothing more to send.
+	over bool
+}
+
+// sendDraft sends the call's draft as server-sent events, until nothing more can happen.
+func (a *API) sendDraft(c *call, req draftRequest) error {
+	s := &draftStream{call: c, api: a, format: frameFormat{}, cursor: req.from}
+	frames, err := s.watch()
+	if err != nil {
+		return err
+	}
+	if counter, ok := a.Metrics.(interface{ Resumed() }); ok && req.from != 0 {
+		counter.Resumed()
 	}
 	header := c.w.Header()
 	header.Set("Content-Type", "text/event-stream")
 	header.Set("Cache-Control", "no-store, no-cache, no-transform")
 	header.Set("X-Accel-Buffering", "no")
-
-	heartbeat := time.NewTimer(a.Heartbeat)
-	defer heartbeat.Stop()
-	for data := asEvents(frames); c.write(data) == nil && viewer.More() != nil; {
-		if http.NewResponseController(c.w).Flush() != nil {
-			break
-		}
-		heartbeat.Reset(a.Heartbeat)
-		select {
-		case <-viewer.More():
-			data = asEvents(viewer.Next())
-		case <-heartbeat.C:
-			data = []byte(": heartbeat\n\n")
-		case <-c.r.Context().Done():
-			return nil
-		case <-a.Serving.Done():
-			return nil // the viewer resumes from its cursor
-		}
+	header.Set("Draftgate-Generation", c.key.ID)
+	if req.aiSDK {
+		s.format = a.aiSDKFormat(c)
+	}
+	s.sendFrames(frames)
+	if s.follow(); !s.over {
+		s.send(s.format.cut())
 	}
 	return nil
 }
 
-func asEvents(frames []drafts.Encoded) []byte {
+func (s *draftStream) watch() ([]drafts.Encoded, error) {
+	viewer, frames, err := s.api.Drafts.Watch(s.r.Context(), s.api.Engine, s.key, s.cursor)
+	if err != nil {
+		return nil, err
+	}
+	s.viewer = viewer
+	return frames, nil
+}
+
+func (s *draftStream) follow() {
+	timer := time.NewTimer(s.api.Heartbeat)
+	defer timer.Stop()
+	for pause := minRewatch; !s.over; {
+		more := s.viewer.More()
+		if more != nil {
+			timer.Reset(s.api.Heartbeat)
+			pause = minRewatch
+		} else { // the generation has moved to another node
+			timer.Reset(pause)
+			pause = min(2*pause, maxRewatch)
+		}
+		select {
+		case <-more:
+			s.sendFrames(s.viewer.Next())
+			continue
+		case <-timer.C:
+		case <-s.r.Context().Done():
+			return
+		case <-s.api.Serving.Done():
+			return // the viewer resumes from its cursor
+		}
+		if more == nil {
+			if frames, err := s.watch(); err == nil {
+				s.sendFrames(frames)
+				continue
+			} else if !domain.Is(err, domain.CodeUnavailable) {
+				return
+			}
+		}
+		s.send([]byte(": heartbeat\n\n"))
+	}
+}
+
+func (s *draftStream) sendFrames(frames []drafts.Encoded) {
+	for _, f := range frames {
+		if f.Type == draft.TypeDelta {
+			s.cursor = f.To
+		} else {
+			s.state = f
+		}
+	}
+	data, more := s.format.events(frames)
+	s.over = !more || s.viewer.More() == nil && action.Final(*decodeFrame(s.state).Status)
+	s.send(data)
+}
+
+func (s *draftStream) send(data []byte) {
+	if s.write(data) != nil || !s.over && http.NewResponseController(s.w).Flush() != nil {
+		s.over = true
+	}
+}
+
+func decodeFrame(encoded drafts.Encoded) (f draft.Frame) {
+	_ = json.Unmarshal(encoded.JSON, &f) // this process has encoded it
+	return f
+}
+
+// frameFormat sends frames as they are.
+type frameFormat struct{}
+
+func (frameFormat) events(frames []drafts.Encoded) ([]byte, bool) {
 	size := 0
 	for _, f := range frames {
 		size += len(f.JSON) + 48
@@ -64,5 +180,8 @@ func asEvents(frames []drafts.Encoded) []byte {
 		}
 		out = append(append(append(out, "\ndata: "...), f.JSON...), "\n\n"...)
 	}
-	return out
+	return out, true
 }
+
+// cut adds nothing: a viewer knows from the last state that it must resume.
+func (frameFormat) cut() []byte { return nil }

@@ -1,0 +1,53 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/action"
+	"github.com/draftgate/draftgate/domain/draft"
+	"github.com/draftgate/draftgate/domain/generation"
+	"github.com/draftgate/draftgate/projections/results"
+)
+
+// foreignCursor belongs to no draft, so its viewer gets a replacement.
+const foreignCursor = -1
+
+// sessionDraft sends the draft of a session's newest generation that is still under way.
+func (a *API) sessionDraft(c *call) error {
+	req, err := c.draftRequest()
+	if err != nil {
+		return err
+	}
+	if c.key.ID, err = a.underWay(c, c.r.PathValue("session")); err != nil {
+		return err
+	} else if c.key.ID == "" {
+		c.w.WriteHeader(http.StatusNoContent)
+		return nil
+	}
+	// A cursor does not say which of the session's drafts it counts.
+	if req.from > 0 {
+		req.from = foreignCursor
+	}
+	return a.sendDraft(c, req)
+}
+
+// underWay finds the newest generation that is open or has an unsettled action, if any.
+func (a *API) underWay(c *call, session string) (id string, err error) {
+	look := func(key domain.Key) (generation.State, error) {
+		if id != "" {
+			return generation.State{}, nil
+		}
+		s, err := a.Engine.Peek(key)
+		if err == nil && !action.Final(s.Status(draft.Draft{})) {
+			id = key.ID
+		}
+		return generation.State{}, err
+	}
+	q := results.Query{Page: results.Page{Workspace: c.caller.Workspace, Limit: defaultLimit}, Session: session}
+	for {
+		if _, q.After, err = a.Results.List(c.r.Context(), q, look); err != nil || id != "" || q.After == "" {
+			return id, err
+		}
+	}
+}
