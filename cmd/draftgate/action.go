@@ -1,3 +1,73 @@
 package main
 
-type actionCommands struct{}
+import (
+	"context"
+	"os"
+	"text/tabwriter"
+	"time"
+
+	"github.com/draftgate/draftgate/adapters/client"
+	"github.com/draftgate/draftgate/domain/action"
+)
+
+type actionCommands struct {
+	Edit    editCmd    `cmd:"" group:"Generations" help:"Commit a person's text as a new version."`
+	Retract retractCmd `cmd:"" group:"Generations" help:"Take back a version, and close its actions that have not been sent."`
+
+	Actions    actionsCmd    `cmd:"" group:"Actions" help:"List the actions that wait for approval or are unknown."`
+	Approve    approveCmd    `cmd:"" group:"Actions" help:"Show what an action would do, and ask whether it may."`
+	Deny       denyCmd       `cmd:"" group:"Actions" help:"Close an action that waits for approval."`
+	Resolve    resolveCmd    `cmd:"" group:"Actions" help:"Say what became of an unknown action."`
+	Compensate compensateCmd `cmd:"" group:"Actions" help:"Undo an action that has succeeded."`
+}
+
+type actionsCmd struct {
+	remote
+	State      action.State `help:"List those in this state instead." placeholder:"STATE" xor:"state"`
+	All        bool         `help:"List those in every state." xor:"state"`
+	Generation string       `help:"Only those of this generation." placeholder:"ID"`
+	Limit      uint32       `help:"The most to list; 0 lists all." default:"100"`
+}
+
+func (c *actionsCmd) Run(ctx context.Context, api *client.Client, t *terminal) error {
+	// Unknown comes first, so that no backlog of approvals can hide one.
+	states, none := []action.State{action.Unknown, action.AwaitingApproval}, "No action waits for approval or is unknown."
+	if c.All || c.State != "" {
+		states, none = []action.State{c.State}, "No actions found."
+	}
+	found, err := c.find(ctx, api, states)
+	switch {
+	case err != nil:
+		return err
+	case c.Limit > 0 && len(found) > int(c.Limit):
+		found = found[:c.Limit]
+		defer newTerminal(os.Stderr).linef("There are more than these %d; --limit 0 lists all.", len(found))
+	}
+	if c.JSON {
+		return t.json(map[string]any{"actions": found})
+	}
+	if len(found) == 0 {
+		t.linef("%s", none)
+		return nil
+	}
+	columns := tabwriter.NewWriter(t.w, 0, 0, 2, ' ', 0)
+	table := terminal{w: columns}
+	table.linef("ID\tSINCE\tSTATE\tTOOL\tDESCRIPTION")
+	for _, a := range found {
+		since := a.History[len(a.History)-1].At
+		table.linef("%s\t%s\t%s\t%s\t%s", a.ID, since.Local().Format(time.DateTime), a.State, a.Tool, a.Description)
+	}
+	return columns.Flush()
+}
+
+// find stops at one past the limit, which tells that there are more.
+func (c *actionsCmd) find(ctx context.Context, api *client.Client, states []action.State) (found []action.Action, err error) {
+	for _, state := range states {
+		for a, err := range api.Actions(ctx, client.ActionFilter{State: state, Generation: c.Generation}) {
+			if found = append(found, a); err != nil || c.Limit > 0 && len(found) > int(c.Limit) {
+				return found, err
+			}
+		}
+	}
+	return found, nil
+}

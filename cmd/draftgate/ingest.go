@@ -11,6 +11,7 @@ import (
 	"github.com/draftgate/draftgate/adapters/client"
 	"github.com/draftgate/draftgate/adapters/dialect"
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/event"
 )
 
@@ -71,6 +72,11 @@ func (c *ingestCmd) Run(ctx context.Context, api *client.Client, t *terminal) er
 	shown.verdict(view)
 	if view.Reason == domain.UndeclaredTool {
 		shown.linef("If the model may call that tool, declare it with --tool NAME, or under tools in the policy.")
+	}
+	for _, a := range view.Actions {
+		if action.State(a.State) == action.AwaitingApproval {
+			shown.linef("Nothing is sent until a person runs: draftgate approve %s", a.ID)
+		}
 	}
 	if c.JSON {
 		err = cmp.Or(err, t.json(view))

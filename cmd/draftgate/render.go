@@ -102,21 +102,30 @@ func outcome(state generation.Phase, reason domain.Reason) string {
 
 // state prints where a generation stands, and why.
 func (t *terminal) state(state generation.Phase, reason domain.Reason, detail string) {
+	t.mark(state.Decided(), state.HasResult(), outcome(state, reason), detail)
+}
+
+// mark prints a state behind a sign that says whether it has ended, and how.
+func (t *terminal) mark(ended, well bool, state, detail string) {
 	s, sign := yellow, "… "
-	if state.HasResult() {
+	if ended && well {
 		s, sign = green, "✓ "
-	} else if state.Decided() {
+	} else if ended {
 		s, sign = red, "✗ "
 	}
 	if detail != "" {
 		detail = ": " + detail
 	}
-	t.linef("%s%s", t.paint(s, sign+outcome(state, reason)), detail)
+	t.linef("%s%s", t.paint(s, sign+state), detail)
 }
 
 // verdict prints a generation's state, and what its draft does not tell.
 func (t *terminal) verdict(v generation.View) {
-	t.state(v.State, v.Reason, v.Detail)
+	if r := v.Retracted; r != nil {
+		t.mark(true, false, "retracted", fmt.Sprintf("version %d%s", r.Version, signed(generation.By{Key: r.Key, Actor: r.Actor, Note: r.Reason})))
+	} else {
+		t.state(v.State, v.Reason, v.Detail)
+	}
 	for _, path := range v.Violations {
 		t.field("violation at", cmp.Or(path, "the top level"))
 	}
@@ -124,5 +133,8 @@ func (t *terminal) verdict(v generation.View) {
 		for _, call := range v.Result.ToolCalls {
 			t.field("tool call", call.Name+" "+string(call.Arguments))
 		}
+	}
+	for _, a := range v.Actions {
+		t.field("action", fmt.Sprintf("%s, %s: %s", a.ID, a.State, a.Description))
 	}
 }

@@ -2,32 +2,58 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/draftgate/draftgate/adapters/client"
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/generation"
 )
 
 type showCmd struct {
 	remote
-	ID   string `arg:"" help:"The generation."`
-	Wait bool   `help:"Wait until it is decided."`
+	ID   string `arg:"" help:"The generation or the action."`
+	Wait bool   `help:"Wait until a generation is decided, or an action is settled or unknown."`
 }
 
 func (c *showCmd) Run(ctx context.Context, api *client.Client, t *terminal) error {
 	view, err := api.View(ctx, c.ID)
+	if domain.Is(err, domain.CodeNotFound) && action.RegisterOf(c.ID) != "" {
+		return c.action(ctx, api, t)
+	}
 	if err == nil && c.Wait && !view.State.Decided() {
 		view, err = api.Wait(ctx, c.ID)
 	}
 	if err != nil {
 		return err
 	}
-	if c.JSON {
-		return t.json(view)
+	return t.either(c.JSON, view)
+}
+
+func (c *showCmd) action(ctx context.Context, api *client.Client, t *terminal) error {
+	a, err := api.Action(ctx, c.ID)
+	if err == nil && c.Wait {
+		a, err = api.WaitAction(ctx, c.ID)
 	}
-	t.view(view)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return t.json(a)
+	}
+	t.action(a)
+	return nil
+}
+
+// either prints a view as JSON or for people.
+func (t *terminal) either(asJSON bool, v generation.View) error {
+	if asJSON {
+		return t.json(v)
+	}
+	t.view(v)
 	return nil
 }
 
@@ -45,6 +71,7 @@ func (t *terminal) view(v generation.View) {
 		t.field("metadata", key+"="+v.Metadata[key])
 	}
 	if v.Result != nil {
+		t.field("version", fmt.Sprintf("%d (%s)", v.Result.Version, v.Result.Source))
 		t.field("digest", v.Result.Digest)
 		t.block("Reasoning", v.Result.Reasoning)
 		t.block("Result", v.Result.Text)
