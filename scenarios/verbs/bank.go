@@ -1,11 +1,13 @@
 package verbs
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"net"
 	"net/http"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 
@@ -16,7 +18,7 @@ import (
 )
 
 // These verbs play the other side of an action: a mock bank at $BANK, whose secret
-// is in the file $BANK_SECRET.
+// is in the file $BANK_SECRET. $TRANSFERS has both, as the fields of a tool's run.
 func init() {
 	Register("bank [-closed]", openBank)
 	Register("fault [-book] [-hold] [-drop] [-always] ROUTE [STATUS BODY]", func(s *Script, args []string) error {
@@ -47,6 +49,24 @@ func init() {
 	Register("action ID CONDITION...", func(s *Script, args []string) error {
 		return poll(s, append([]string{"/v1/actions/" + args[0]}, args[1:]...))
 	})
+	// persist repeats a POST until it is accepted.
+	Register("persist PATH BODY", func(s *Script, args []string) error {
+		return rig.Eventually(func() (err error) {
+			s.Reply, err = s.Server.Call("POST", args[0], args[1])
+			if err == nil {
+				s.Print(s.Reply.Body)
+			}
+			return err
+		})
+	})
+	// exits runs the command line, and unlike "! draftgate" keeps what it has printed.
+	Register("exits CODE ARG...", func(s *Script, args []string) error {
+		err := s.Exec(binary(s), args[1:]...)
+		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || strconv.Itoa(exit.ExitCode()) != args[0] {
+			return errors.Join(errors.New("it did not exit with "+args[0]), err)
+		}
+		return nil
+	})
 	// approve sends the digest that the action has now.
 	Register("approve ID", func(s *Script, args []string) error {
 		shown, err := s.Server.Call("GET", "/v1/actions/"+args[0], "")
@@ -70,6 +90,7 @@ func openBank(s *Script, args []string) error {
 		Keep(s, "", b)
 		s.Setenv("BANK", spare.URL)
 		s.Setenv("BANK_SECRET", s.MkAbs("bank.secret"))
+		s.Setenv("TRANSFERS", fmt.Sprintf("url: %q, secret_file: %q", spare.URL+"/transfers", s.Getenv("BANK_SECRET")))
 		s.Check(os.WriteFile(s.Getenv("BANK_SECRET"), []byte(b.Secret), 0o600))
 	}
 	if closed {
