@@ -51,7 +51,7 @@ type Open struct {
 
 func (c Open) decide(s State) (*Record, error) {
 	if s.Exists() {
-		return nil, SameOpen(s.Key, s.Open, c.Fields)
+		return nil, cmp.Or(s.intact(), SameOpen(s.Key, s.Open, c.Fields))
 	}
 	r := s.next(ledger.Opened, c.At)
 	r.Open, r.PolicyVersion, r.Live, r.Charge = c.Fields, c.PolicyVersion, c.Live, c.Charge
@@ -160,6 +160,9 @@ func (c Commit) decide(s State) (*Record, error) {
 	result := c.Output
 	result.Version, result.Source, result.Digest = 1, cmp.Or(s.Open.Source, event.SourceModel), result.digest()
 	r.Open, r.Version, r.Result, r.Orders = s.Open, result.Version, &result, c.Orders
+	for _, order := range c.Orders {
+		r.ActionIDs = append(r.ActionIDs, order.ID)
+	}
 	return r, nil
 }
 
@@ -199,6 +202,7 @@ func (c End) decide(s State) (*Record, error) {
 	r, err := c.record(s, ledger.Ended, c.At, Transition{State: e.Phase, At: c.At, Reason: e.Reason, Detail: e.Detail})
 	if r != nil {
 		r.Violations, r.By = e.Violations, e.By
+		r.setAside()
 	}
 	return r, err
 }

@@ -30,10 +30,10 @@ type Head struct {
 	// Version numbers a committed result, from 1.
 	Version int `json:"version,omitzero"`
 	// LastSeq is the last event that the decision took into account.
-	LastSeq int64 `json:"last_seq,omitzero"`
-	// Draft identifies what viewers had been given.
-	Draft  draft.Mark `json:"draft,omitzero"`
-	Charge Charge     `json:"charge,omitzero"`
+	LastSeq int64  `json:"last_seq,omitzero"`
+	Charge  Charge `json:"charge,omitzero"`
+	// ActionIDs are those of the record's orders.
+	ActionIDs []string `json:"action_ids,omitempty"`
 	// Checks belong to an edit, which makes no transition.
 	Checks []Check `json:"checks,omitempty"`
 }
@@ -43,14 +43,19 @@ type Content struct {
 	// Open is repeated in a committed record, so that it needs no other lookup.
 	event.Open
 	Provider
-	Violations []string `json:"violations,omitempty"`
-	Matches    []Match  `json:"matches,omitempty"`
-	Result     *Result  `json:"result,omitzero"`
+	// Draft identifies what viewers had been given. A short text could be guessed from it.
+	Draft      draft.Mark `json:"draft,omitzero"`
+	Violations []string   `json:"violations,omitempty"`
+	Matches    []Match    `json:"matches,omitempty"`
+	Result     *Result    `json:"result,omitzero"`
 	// Orders make the committed record the outbox of its actions.
 	Orders []Order `json:"actions,omitempty"`
-	// Reason is why a version was retracted.
+	// Reason is why a version was retracted, or a producer's own word for an ending.
 	Reason string `json:"reason,omitzero"`
+	// Detail is that of the transition with which a generation ends.
+	Detail string `json:"detail,omitzero"`
 	By     By     `json:"by,omitzero"`
+	ledger.Tombstone
 }
 
 // Charge counts against a key's quota: what is reserved in the first record, and
@@ -85,7 +90,7 @@ func (r *Record) Seal(salt ledger.Salt) (data []byte, err error) {
 
 // Decode reads a stored record.
 func Decode(e ledger.Entry) (r Record, err error) {
-	r.Seq = e.Seq
+	r.Seq, r.Bare = e.Seq, e.Bare()
 	err = e.Decode(&r, &r.Header)
 	return r, err
 }

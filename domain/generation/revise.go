@@ -39,6 +39,8 @@ func (s State) Version() int {
 // Latest refuses a change that does not start from the latest version.
 func (s State) Latest(version int) error {
 	switch {
+	case s.Erased != nil:
+		return s.intact()
 	case !s.Phase().HasResult():
 		return domain.Errorf(domain.CodeConflict, "generation %s has no result: it is %s. To rewrite a draft, open a new generation with this one as its parent", s.Key.ID, s.Phase())
 	case version != s.Version():
@@ -95,8 +97,8 @@ type Flag struct {
 }
 
 func (c Flag) decide(s State) (*Record, error) {
-	if len(c.Matches) == 0 {
-		return nil, nil
+	if err := s.intact(); err != nil || len(c.Matches) == 0 {
+		return nil, err
 	}
 	r := s.next(ledger.Matched, c.At)
 	r.Policy, r.PolicyVersion, r.Matches = s.Open.Policy, c.PolicyVersion, c.Matches

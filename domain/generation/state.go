@@ -32,6 +32,8 @@ type State struct {
 	// Result is the version that stands, if any, and Original the model's own.
 	Result, Original *Result
 	Revisions        []Revision
+	// Erased is set once the content is gone, and with it most of the above.
+	Erased *Erasure
 
 	// Actions come from the registers, and are not part of the fold.
 	Actions []ActionView
@@ -76,7 +78,7 @@ func (s State) Status(d draft.Draft) draft.Status {
 func Evolve(s State, r Record) State {
 	s.Key = r.Key()
 	s.Tip = r.Tip(r.Header)
-	s.History = slices.Concat(s.History, r.Transitions)
+	s.History = slices.Concat(s.History, r.steps())
 	if r.Live {
 		s.Live, s.Node = true, r.Node
 	}
@@ -84,9 +86,11 @@ func Evolve(s State, r Record) State {
 	switch {
 	case r.Type == ledger.Opened:
 		s.Open, s.PolicyVersion, s.Charge = r.Open, r.PolicyVersion, r.Charge
+	case r.Type == ledger.Erased:
+		s.Erased = &Erasure{At: r.At, By: r.By}
 	case len(r.Transitions) > 0:
 		s.LastSeq, s.Draft, s.Provider, s.Charge = r.LastSeq, r.Draft, r.Provider, r.Charge
-		s.Violations, s.CancelledBy, s.Original, s.Orders = r.Violations, r.By, r.Result, r.Orders
+		s.Violations, s.CancelledBy, s.Original, s.Orders = r.Violations, r.By, r.Result, r.orders()
 	}
 	if r.Type == ledger.Committed || r.Type == ledger.Retracted {
 		revision := Revision{Type: r.Type, Version: r.Version, At: r.At, Reason: r.Reason, Checks: r.Checks, By: r.By}
@@ -101,7 +105,7 @@ func Evolve(s State, r Record) State {
 // Fold derives a generation's state from its stored records.
 func Fold(key domain.Key, entries []ledger.Entry) (State, error) {
 	s := State{Key: key}
-	for _, e := range entries {
+	for _, e := range ledger.Mend(entries) {
 		r, err := Decode(e)
 		if err != nil {
 			return s, err

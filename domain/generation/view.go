@@ -36,6 +36,7 @@ type View struct {
 	// Retracted is set in place of Result while no version stands.
 	Retracted *Revision    `json:"retracted,omitzero"`
 	Actions   []ActionView `json:"actions,omitempty"`
+	Erased    *Erasure     `json:"erased,omitzero"`
 }
 
 // ActionView is an action as its generation shows it.
@@ -62,7 +63,7 @@ func (s State) View() View {
 		ID: s.Key.ID, State: last.State, Reason: last.Reason, Detail: last.Detail, Violations: s.Violations, CancelledBy: s.CancelledBy,
 		Policy: o.Policy, PolicyVersion: s.PolicyVersion, Session: o.Session, Principal: o.Principal,
 		PromptVersion: o.PromptVersion, Operation: o.Operation, Parent: o.Parent, Source: o.Source, Metadata: o.Metadata,
-		Provider: s.Provider, CreatedAt: s.OpenedAt(), UpdatedAt: last.At, Result: s.Result, Actions: s.Actions,
+		Provider: s.Provider, CreatedAt: s.OpenedAt(), UpdatedAt: last.At, Result: s.Result, Actions: s.Actions, Erased: s.Erased,
 	}
 	if n := len(s.Revisions); n > 0 && s.Revisions[n-1].Type == ledger.Retracted {
 		v.Retracted = &s.Revisions[n-1]

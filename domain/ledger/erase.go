@@ -36,6 +36,15 @@ func (e Entry) Bare() bool {
 	return err == nil && parts.bare()
 }
 
+// Intact reports whether a record's head is the one that was sealed.
+func (e Entry) Intact() bool {
+	parts, err := split(e.Data)
+	return err == nil && digest(parts.head) == parts.hash
+}
+
+// Erasable reports whether a tombstone may replace records of this type.
+func (t Type) Erasable() bool { return t != Erased && t != Swept && t != Policy && t != Catalog }
+
 func (h halves) bare() bool { return string(h.content) == "}" }
 
 // Replaces returns what a tombstone stands in for, and nothing for any other record.
