@@ -15,17 +15,29 @@ import (
 	"github.com/draftgate/draftgate/domain/policy"
 )
 
-// Notifier posts notices to every endpoint. If one fails, all get the notice again,
-// under the same webhook-id.
+// Notifier posts notices to every endpoint. One that is down or slow neither delays
+// the others nor makes them get a notice again.
 type Notifier struct {
 	client    *Client
-	endpoints []policy.Endpoint
-	slots     chan struct{}
+	listeners []*listener
+}
+
+type listener struct {
+	policy.Endpoint
+	slots chan struct{}
+
+	mu sync.Mutex
+	// recent and older have the notices that it has taken. Each retry renews one, and
+	// the rest are forgotten as the two maps take turns.
+	recent, older map[string]bool
+	turned        time.Time
 }
 
 const (
 	maxNotices    = 32
 	noticeTimeout = 10 * time.Second
+	// memory is far longer than the pause between two tries.
+	memory = 10 * time.Minute
 )
 
 // NewNotifier returns nil if there are no endpoints.
@@ -33,7 +45,11 @@ func NewNotifier(client *Client, endpoints []policy.Endpoint) engine.Notifier {
 	if len(endpoints) == 0 {
 		return nil
 	}
-	return &Notifier{client, endpoints, make(chan struct{}, maxNotices)}
+	n := &Notifier{client: client}
+	for _, to := range endpoints {
+		n.listeners = append(n.listeners, &listener{Endpoint: to, slots: make(chan struct{}, maxNotices)})
+	}
+	return n
 }
 
 // Notify implements engine.Notifier.
@@ -42,24 +58,50 @@ func (n *Notifier) Notify(ctx context.Context, id string, a action.Action) error
 	if err != nil {
 		return err
 	}
+	errs := make([]error, len(n.listeners))
+	var posting sync.WaitGroup
+	for i, l := range n.listeners {
+		posting.Go(func() {
+			if !l.has(id) {
+				if err := l.post(ctx, n.client, id, body); err != nil {
+					errs[i] = fmt.Errorf("notify[%d]: %w", i, err)
+					return
+				}
+			}
+			l.remember(id)
+		})
+	}
+	posting.Wait()
+	return errors.Join(errs...)
+}
+
+func (l *listener) post(ctx context.Context, client *Client, id string, body []byte) error {
 	select {
-	case n.slots <- struct{}{}:
-		defer func() { <-n.slots }()
+	case l.slots <- struct{}{}:
+		defer func() { <-l.slots }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 	ctx, cancel := context.WithTimeout(ctx, noticeTimeout)
 	defer cancel()
-	errs := make([]error, len(n.endpoints))
-	var posting sync.WaitGroup
-	for i, to := range n.endpoints {
-		posting.Go(func() {
-			reply, err := n.client.Do(ctx, Call{Method: http.MethodPost, URL: to.URL, Secret: to.Secret, ID: id, Body: body})
-			if errs[i] = err; err == nil && finding(reply.Status) != action.Done {
-				errs[i] = fmt.Errorf("notify[%d] answered %d", i, reply.Status)
-			}
-		})
+	reply, err := client.Do(ctx, Call{Method: http.MethodPost, URL: l.URL, Secret: l.Secret, ID: id, Body: body})
+	if err == nil && finding(reply.Status) != action.Done {
+		err = fmt.Errorf("it answered %d", reply.Status)
 	}
-	posting.Wait()
-	return errors.Join(errs...)
+	return err
+}
+
+func (l *listener) has(id string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.recent[id] || l.older[id]
+}
+
+func (l *listener) remember(id string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if time.Since(l.turned) > memory {
+		l.recent, l.older, l.turned = map[string]bool{}, l.recent, time.Now()
+	}
+	l.recent[id] = true
 }
