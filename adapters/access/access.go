@@ -1,30 +1,34 @@
-// Package access decides who is calling: the holder of a key, or of a view token.
+// Package access decides who is calling, the holder of a key or of a view token,
+// and for how long that holds.
 package access
 
 import (
 	"cmp"
-	"crypto/hmac"
+	"context"
 	"crypto/sha256"
-	"encoding/base64"
+	"encoding/hex"
 	"net/http"
-	"strconv"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/catalog"
 )
 
-// Caller is whoever presented a token.
+// Caller is whoever presented a token. For a view token, Key has the name and the
+// workspace of the key that made it, and no roles.
 type Caller struct {
 	Key
-	// Viewing is set for a view token: the one generation that it may watch and cancel.
-	Viewing string
-}
+	// Viewing or Session is set for a view token: what it may watch and cancel.
+	Viewing, Session string
+	// Expires is zero for a key.
+	Expires time.Time
 
-// Keys checks and makes tokens.
-type Keys struct {
-	byHash  map[[sha256.Size]byte]Key
-	viewKey []byte
+	entry *entry
+	nonce string
 }
 
 // Grant is a key with its token.
@@ -33,18 +37,89 @@ type Grant struct {
 	Token string
 }
 
-// AdminName is the name of the server's own key.
-const AdminName = "admin"
+// Hash is how a token is stored.
+func Hash(token string) string {
+	sum := sha256.Sum256([]byte(token))
+	return hex.EncodeToString(sum[:])
+}
 
-// New takes the admin key, the secret with which view tokens are signed, and any
-// further keys.
-func New(adminToken, viewSecret string, grants ...Grant) *Keys {
-	k := &Keys{byHash: map[[sha256.Size]byte]Key{}, viewKey: []byte(viewSecret)}
-	k.byHash[sha256.Sum256([]byte(adminToken))] = Key{Name: AdminName, Workspace: domain.DefaultWorkspace, Roles: []Role{Admin}}
-	for _, g := range grants {
-		k.byHash[sha256.Sum256([]byte(g.Token))] = g.Key
-	}
+// Keys checks and makes tokens. It is safe for concurrent use.
+type Keys struct {
+	adminHash string
+	viewKey   []byte
+
+	replacing sync.Mutex
+	ring      atomic.Pointer[ring]
+}
+
+// ring is the keys that are good at one time.
+type ring struct {
+	byHash map[string]*entry
+	byRef  map[catalog.Ref]*entry
+}
+
+type entry struct {
+	Key
+	hash string
+	// granted ends when the key is revoked or its roles change, and unchanged also
+	// when its policy does.
+	granted, unchanged lease
+}
+
+type lease struct {
+	ctx context.Context
+	end context.CancelFunc
+}
+
+func newLease(parent context.Context) lease {
+	ctx, end := context.WithCancel(parent)
+	return lease{ctx, end}
+}
+
+// Own is the server's own key.
+var Own = Key{Name: catalog.AdminName, Workspace: domain.DefaultWorkspace, Roles: []Role{Admin}}
+
+// New takes the admin key, and the secret with which view tokens are signed.
+func New(adminToken, viewSecret string) *Keys {
+	k := &Keys{adminHash: Hash(adminToken), viewKey: []byte(viewSecret)}
+	k.ring.Store(&ring{})
+	k.Replace(nil)
 	return k
+}
+
+// IsOwn reports whether a token is that of the server's own key.
+func (k *Keys) IsOwn(token string) bool { return Hash(token) == k.adminHash }
+
+// Replace sets the keys beside the server's own, by the Hash of their tokens. What
+// was opened with a key that has gone, or has other roles now, is ended.
+func (k *Keys) Replace(byHash map[string]Key) {
+	k.replacing.Lock()
+	defer k.replacing.Unlock()
+	old, next := k.ring.Load(), &ring{map[string]*entry{}, map[catalog.Ref]*entry{}}
+	add := func(hash string, key Key) {
+		e := &entry{Key: key, hash: hash}
+		if was := old.byHash[hash]; was == nil || was.Ref() != key.Ref() || !slices.Equal(was.Roles, key.Roles) {
+			e.granted = newLease(context.Background())
+		} else if e.granted = was.granted; was.Policy == key.Policy {
+			e.unchanged = was.unchanged
+		}
+		if e.unchanged.ctx == nil {
+			e.unchanged = newLease(e.granted.ctx)
+		}
+		next.byHash[hash], next.byRef[key.Ref()] = e, e
+	}
+	for hash, key := range byHash {
+		add(hash, key)
+	}
+	add(k.adminHash, Own)
+	k.ring.Store(next)
+	for hash, was := range old.byHash {
+		if e := next.byHash[hash]; e == nil || e.granted.ctx != was.granted.ctx {
+			was.granted.end()
+		} else if e.unchanged.ctx != was.unchanged.ctx {
+			was.unchanged.end()
+		}
+	}
 }
 
 // Token returns the key in a request's headers, wherever an SDK puts it.
@@ -55,34 +130,56 @@ func Token(r *http.Request) string {
 	return cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"))
 }
 
-const viewPrefix = "dgv."
-
-// ViewToken makes a token for one generation's draft. It is signed, not stored.
-func (k *Keys) ViewToken(key domain.Key, expires time.Time) string {
-	claim := viewPrefix + key.Workspace + "." + key.ID + "." + strconv.FormatInt(expires.Unix(), 10)
-	return claim + "." + k.sign(claim)
-}
-
-func (k *Keys) sign(claim string) string {
-	mac := hmac.New(sha256.New, k.viewKey)
-	mac.Write([]byte(claim))
-	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
-}
-
 // Identify returns the caller, or an error with CodeUnauthorized.
 func (k *Keys) Identify(token string, now time.Time) (Caller, error) {
 	if token == "" {
 		return Caller{}, domain.Errorf(domain.CodeUnauthorized, "a key is needed: send it as Authorization: Bearer TOKEN")
 	}
-	if key, ok := k.byHash[sha256.Sum256([]byte(token))]; ok {
-		return Caller{Key: key}, nil
+	if e := k.ring.Load().byHash[Hash(token)]; e != nil {
+		return Caller{Key: e.Key, entry: e}, nil
 	}
-	parts := strings.Split(token, ".")
-	if len(parts) != 5 || !hmac.Equal([]byte(parts[4]), []byte(k.sign(strings.Join(parts[:4], ".")))) {
-		return Caller{}, domain.Errorf(domain.CodeUnauthorized, "the key is not one of this server's")
+	if strings.HasPrefix(token, viewPrefix) {
+		return k.identifyView(token, now)
 	}
-	if expires, _ := strconv.ParseInt(parts[3], 10, 64); now.Unix() > expires {
-		return Caller{}, domain.Errorf(domain.CodeUnauthorized, "the view token has expired")
+	return Caller{}, domain.Errorf(domain.CodeUnauthorized, "the key is not one of this server's, or it has been revoked; an admin can make one with `draftgate key create`")
+}
+
+var errRevoked = domain.Errorf(domain.CodeUnauthorized, "the key was revoked or changed during the request")
+
+// Bind returns a context that also ends with the caller's access. Its cause is then
+// an error with CodeUnauthorized.
+func (c Caller) Bind(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(parent)
+	unwatch, untime := context.AfterFunc(c.entry.granted.ctx, func() { cancel(errRevoked) }), func() bool { return false }
+	if !c.Expires.IsZero() {
+		untime = time.AfterFunc(time.Until(c.Expires), func() { cancel(errExpired) }).Stop
 	}
-	return Caller{Key: Key{Name: "view token", Workspace: parts[1]}, Viewing: parts[2]}, nil
+	return ctx, func() { unwatch(); untime(); cancel(nil) }
+}
+
+// Standing ends as soon as rights that were fixed for this caller, as NATS fixes
+// them at connect, may be out of date. Expires does not end it.
+func (c Caller) Standing() context.Context {
+	if c.IsView() {
+		return c.entry.granted.ctx
+	}
+	return c.entry.unchanged.ctx
+}
+
+// Handle names a key in few characters, which are good in subjects and consumer names.
+func Handle(k Key) string { return Hash(k.Workspace + "/" + k.Name)[:24] }
+
+// Inbox is the prefix of the caller's NATS inboxes, or empty if it has no NATS access.
+func (c Caller) Inbox() string {
+	switch {
+	case c.Policy != "", c.Session != "":
+		// A stored message does not say who published it, so a pin could not be held;
+		// and no subject stands for a session.
+		return ""
+	case c.IsView():
+		return "_INBOX." + c.nonce
+	case c.Operator():
+		return "_INBOX"
+	}
+	return "_INBOX_" + Handle(c.Key)
 }

@@ -1,57 +1,73 @@
 package access
 
 import (
-	"cmp"
 	"slices"
-	"time"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/catalog"
 )
 
-// Role is a set of things that a key may do.
-type Role string
+// The catalog's words, for those who only check callers.
+type (
+	// Role is a set of things that a key may do.
+	Role = catalog.Role
+	// Key is what a token stands for.
+	Key = catalog.Key
+	// Quota bounds the tokens that a key spends through the gateway.
+	Quota = catalog.Quota
+)
 
 // The roles.
 const (
-	Relay     Role = "relay"
-	Producer  Role = "producer"
-	Viewer    Role = "viewer"
-	Consumer  Role = "consumer"
-	Approver  Role = "approver"
-	Auditor   Role = "auditor"
-	Developer Role = "developer"
-	Admin     Role = "admin"
+	Relay     = catalog.Relay
+	Producer  = catalog.Producer
+	Viewer    = catalog.Viewer
+	Consumer  = catalog.Consumer
+	Approver  = catalog.Approver
+	Auditor   = catalog.Auditor
+	Developer = catalog.Developer
+	Admin     = catalog.Admin
 )
 
 // Roles lists every role.
-var Roles = []Role{Relay, Producer, Viewer, Consumer, Approver, Auditor, Developer, Admin}
+var Roles = catalog.Roles
 
-// Key is what a token stands for.
-type Key struct {
-	Name      string
-	Workspace string
-	Roles     []Role
-	// Policy, if set, is the only one under which the key's generations run.
-	Policy string
-	Quota  Quota
+// Rule says who may use a route or a subject: an admin, and those named here.
+type Rule struct {
+	Roles []Role
+	// Anyone needs no key. ViewToken admits one, for what it shows.
+	Anyone, ViewToken bool
+	// ServerWide marks what tells of every workspace, and so is kept for the keys of
+	// the server's own.
+	ServerWide bool
 }
 
-// Quota bounds the tokens that a key spends through the gateway in any stretch of
-// length Per. The zero value sets no bound.
-type Quota struct {
-	Tokens int64
-	Per    time.Duration
+// Row is one line of the access table.
+type Row struct {
+	// What is a route's pattern, or a subject.
+	What string
+	Rule
 }
 
-// Has reports whether the key has one of the roles. An admin has them all.
-func (k Key) Has(roles ...Role) bool {
-	return slices.ContainsFunc(k.Roles, func(r Role) bool { return r == Admin || slices.Contains(roles, r) })
-}
+// Those who have the same rights over HTTP and NATS.
+var (
+	Producers = Rule{Roles: []Role{Producer}}
+	Consumers = Rule{Roles: []Role{Consumer, Auditor}}
+	Readers   = Rule{Roles: []Role{Producer, Consumer, Approver, Auditor, Developer}}
+	Watchers  = Rule{Roles: append([]Role{Viewer}, Readers.Roles...), ViewToken: true}
+)
 
-// PolicyFor returns the policy for a request that asks for one, or for none.
-func (k Key) PolicyFor(asked string) (string, error) {
-	if k.Policy != "" && asked != "" && asked != k.Policy {
-		return "", domain.Errorf(domain.CodeForbidden, "the key %s is pinned to the policy %s", k.Name, k.Policy)
+// Admit returns nil, or an error with CodeForbidden that says what is needed.
+func (r Rule) Admit(c Caller) error {
+	switch {
+	case r.Anyone, c.IsView() && r.ViewToken:
+		return nil
+	case c.IsView():
+		return c.OutOfScope()
+	case !c.Has(r.Roles...):
+		return domain.Errorf(domain.CodeForbidden, "the key %s lacks a role for this; it needs one of %v", c.Name, append(slices.Clip(r.Roles), Admin))
+	case r.ServerWide && c.Workspace != domain.DefaultWorkspace:
+		return domain.Errorf(domain.CodeForbidden, "this concerns every workspace, so it needs a key of the workspace %s", domain.DefaultWorkspace)
 	}
-	return cmp.Or(k.Policy, asked), nil
+	return nil
 }

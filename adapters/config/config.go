@@ -22,6 +22,8 @@ import (
 
 // Config is a checked configuration, with defaults for what the file left out.
 type Config struct {
+	// File is the path that Load read, if any.
+	File      string
 	Limits    domain.Limits
 	Retention Retention
 	Policies  policy.Set
@@ -29,27 +31,33 @@ type Config struct {
 	Upstreams []upstream.Upstream
 	// Notify is told when an action waits for approval or turns unknown.
 	Notify []policy.Endpoint
+	// CORSOrigins are the web origins that may call the server, or "*" for all.
+	CORSOrigins []string
 	// Missing has what the file needs of its surroundings and does not find, such as
 	// a secret. The file can be checked without them, but not served.
 	Missing []error
+
+	ownDefault bool
 }
 
 // Retention says how long data is kept. Zero keeps it.
 type Retention struct {
-	Drafts time.Duration
+	Drafts  time.Duration
+	Results time.Duration
 }
 
 // file is the configuration as written. Each section has a field here, a step
 // in resolve, and an entry in schemas/config.schema.json.
 type file struct {
 	// Schema points an editor at the JSON Schema, and has no other effect.
-	Schema    string                 `json:"$schema"`
-	Limits    limits                 `json:"limits"`
-	Retention retention              `json:"retention"`
-	Policies  map[string]policy.Spec `json:"policies"`
-	Keys      []key                  `json:"keys"`
-	Upstreams []provider             `json:"upstreams"`
-	Notify    []policy.Endpoint      `json:"notify"`
+	Schema      string                 `json:"$schema"`
+	Limits      limits                 `json:"limits"`
+	Retention   retention              `json:"retention"`
+	Policies    map[string]policy.Spec `json:"policies"`
+	Keys        []key                  `json:"keys"`
+	Upstreams   []provider             `json:"upstreams"`
+	Notify      []policy.Endpoint      `json:"notify"`
+	CORSOrigins []string               `json:"cors_origins"`
 }
 
 // Load reads the file at path. With no path it returns the defaults.
@@ -61,7 +69,9 @@ func Load(path string) (Config, error) {
 	if err != nil {
 		return Config{}, fmt.Errorf("cannot read the configuration: %w", err)
 	}
-	return Parse(path, data)
+	c, err := Parse(path, data)
+	c.File = path
+	return c, err
 }
 
 // Parse reads a configuration. Errors call its file name.
@@ -94,7 +104,11 @@ func (f file) resolve(doc document) (c Config, err error) {
 		c.checkCalls(doc.at("policies", name), p.Spec)
 	}
 	c.Policies = policy.NewSet(policies...)
-	if err = cmp.Or(c.resolveKeys(doc.at("keys"), f.Keys), c.resolveNotify(doc.at("notify"), f.Notify)); err != nil {
+	_, c.ownDefault = f.Policies[policy.Default]
+	if err = cmp.Or(
+		c.resolveKeys(doc.at("keys"), f.Keys), c.resolveNotify(doc.at("notify"), f.Notify),
+		c.resolveOrigins(doc.at("cors_origins"), f.CORSOrigins),
+	); err != nil {
 		return Config{}, err
 	}
 	return c, nil

@@ -147,7 +147,7 @@ func TestErrorsNameFileLineAndField(t *testing.T) {
 		"limits: {event: 33MiB}":                 "line 1: limits.event: must be from",
 		"limits: {idle_timeout: 2h}":             "line 1: limits.idle_timeout: is longer than the default limits.lifetime",
 		"limits: {inbox: 2MiB}":                  "line 1: limits.inbox: must hold one event",
-		"retention:\n  results: 30d":             "line 2: retention.results: must be 0",
+		"retention:\n  results: 30ms":            "line 2: retention.results: must be at least 1s",
 		"policies:\n  a.b: {}":                   "line 2: policies.a.b: a policy's name must be",
 		"policies:\n  a:\n    mask_secrets: no":  "line 3: policies.a.mask_secrets: must be true or false, but is text",
 		bomb:                                     "line 20: a19: aliases expand",

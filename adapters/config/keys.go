@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"time"
 
@@ -48,21 +47,16 @@ func (c *Config) resolveKeys(doc document, keys []key) error {
 
 func (w key) resolve(doc document, c *Config) (access.Key, error) {
 	k := access.Key{Name: w.Name, Workspace: cmp.Or(w.Workspace, domain.DefaultWorkspace), Roles: w.Roles, Policy: w.Policy}
-	if err := cmp.Or(domain.CheckID("its name", k.Name), domain.CheckID("its workspace", k.Workspace)); err != nil {
-		return k, doc.errorf("%w", err)
-	}
-	if k.Name == access.AdminName {
-		return k, doc.at("name").errorf("is the name of the server's own key")
-	}
-	if len(k.Roles) == 0 || slices.ContainsFunc(k.Roles, func(r access.Role) bool { return !slices.Contains(access.Roles, r) }) {
-		return k, doc.at("roles").errorf("must list one or more of %v", access.Roles)
+	if field, err := k.Check(); err != nil {
+		return k, doc.at(field).errorf("%w", err)
 	}
 	if _, err := c.Policies.Get(k.Policy); err != nil {
 		return k, doc.at("policy").errorf("%w", err)
 	}
 	if q := w.Quota; q != nil {
-		if k.Quota = (access.Quota{Tokens: q.Tokens, Per: time.Duration(q.Per)}); q.Tokens <= 0 || k.Quota.Per < time.Second {
-			return k, doc.at("quota").errorf("needs tokens above 0, and per of 1s or more")
+		k.Quota = access.Quota{Tokens: q.Tokens, Per: time.Duration(q.Per)}
+		if err := k.Quota.Check(); err != nil {
+			return k, doc.at("quota").errorf("%w", err)
 		}
 	}
 	return k, nil

@@ -87,15 +87,15 @@ type retention struct {
 }
 
 func (w retention) resolve(doc document) (Retention, error) {
-	r := Retention{Drafts: 7 * day}
+	r := Retention{Drafts: 7 * day, Results: time.Duration(w.Results)}
 	if w.Drafts != nil {
 		r.Drafts = time.Duration(*w.Drafts)
 	}
 	switch {
 	case r.Drafts != 0 && r.Drafts < time.Second:
 		return r, doc.at("drafts").errorf("must be at least 1s, or 0 to keep drafts")
-	case w.Results != 0:
-		return r, doc.at("results").errorf("must be 0: results are kept, and draftgate does not erase them by age")
+	case r.Results != 0 && r.Results < time.Second:
+		return r, doc.at("results").errorf("must be at least 1s, or 0 to keep results")
 	}
 	return r, nil
 }

@@ -100,8 +100,8 @@ func TestSchemaJudgesAlike(t *testing.T) {
 	inPolicy := func(s string) string { return "policies: {p: {" + s + "}}" }
 	rule := func(s string) string { return inPolicy("guardrails: [{" + s + "}]") }
 
-	judge(true, top, "{}", "limits:", "policies: {p: }", "$schema: x", "retention: {drafts: 7d, results: 0}", "retention: {drafts: 0, results: 0s}")
-	judge(false, top, "[]", "limit: {}", "limits: 1", "policies: []", "policies: {a b: {}}", "retention: {results: 1h}", "retention: {drafts: 7}")
+	judge(true, top, "{}", "limits:", "policies: {p: }", "$schema: x", "retention: {drafts: 7d, results: 0}", "retention: {drafts: 0, results: 0s}", "retention: {results: 30d}")
+	judge(false, top, "[]", "limit: {}", "limits: 1", "policies: []", "policies: {a b: {}}", "retention: {results: 1}", "retention: {drafts: 7}")
 	judge(true, limit, "gap_timeout: 1ms", "idle_timeout: 1s", "lifetime: 1s", "lifetime: 1d1h30m", "output: 8388608", "output: 1.5MiB",
 		"event: 512 kB", "items: 65536", "json_depth: 1000")
 	judge(false, limit, "lifetime: 0", "lifetime: -1s", "lifetime: 5", "lifetime: ''", "lifetime: 1w", "lifetime: [1s]", "output: 8388609",

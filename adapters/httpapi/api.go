@@ -2,16 +2,16 @@
 package httpapi
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
 	"log/slog"
+	"net"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/draftgate/draftgate/adapters/access"
+	"github.com/draftgate/draftgate/adapters/catalog"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/engine"
 	"github.com/draftgate/draftgate/domain/policy"
@@ -30,7 +30,16 @@ type API struct {
 	// Schemas has the documents served under /schemas/.
 	Schemas  fs.FS
 	Limits   domain.Limits
-	Policies policy.Set
+	Policies policy.Source
+	Catalog  *catalog.Catalog
+	// Origins returns the web origins that may call, as they are now.
+	Origins func() []string
+	// DialNATS connects to the embedded server. It is nil if there is none.
+	DialNATS func() (net.Conn, error)
+	// Reload reads the configuration again, and names the changes that need a restart.
+	Reload func(context.Context) (needRestart []string, err error)
+	// Resumed counts a viewer who resumes a draft.
+	Resumed func()
 	// Heartbeat is the longest silence on a draft stream.
 	Heartbeat time.Duration
 	// Serving ends when shutdown begins, and with it every request that only waits.
@@ -38,23 +47,22 @@ type API struct {
 	Log     *slog.Logger
 }
 
-// who says which callers may use a route: an admin, and those named here.
-type who struct {
-	roles []access.Role
-	// anyone needs no key, and viewToken admits one for the generation in the path.
-	anyone, viewToken bool
-}
+// who says which callers may use a route.
+type who = access.Rule
 
-func roles(roles ...access.Role) who { return who{roles: roles} }
+func roles(roles ...access.Role) who { return who{Roles: roles} }
+
+// serverWide is for a route that tells of every workspace.
+func serverWide(roles ...access.Role) who { return who{Roles: roles, ServerWide: true} }
 
 var (
-	anyone    = who{anyone: true}
-	producers = roles(access.Producer)
+	anyone    = who{Anyone: true}
+	producers = access.Producers
 	approvers = roles(access.Approver)
 	editors   = roles(access.Producer, access.Approver)
-	readers   = roles(access.Producer, access.Consumer, access.Approver, access.Auditor, access.Developer)
-	watchers  = who{roles: append([]access.Role{access.Viewer}, readers.roles...), viewToken: true}
-	stoppers  = who{roles: []access.Role{access.Producer, access.Viewer, access.Approver}, viewToken: true}
+	readers   = access.Readers
+	watchers  = access.Watchers
+	stoppers  = who{Roles: []access.Role{access.Producer, access.Viewer, access.Approver}, ViewToken: true}
 )
 
 type route struct {
@@ -63,17 +71,18 @@ type route struct {
 	handle  func(*API, *call) error
 }
 
-var routes = slices.Concat(guardRoutes, consoleRoutes, eraseRoutes, auditRoutes, []route{
+var routes = slices.Concat(accessRoutes, guardRoutes, consoleRoutes, eraseRoutes, auditRoutes, []route{
 	{"GET /healthz", anyone, (*API).health},
 	{"GET /readyz", anyone, (*API).ready},
 	{"GET /schemas/{name}", anyone, (*API).schema},
-	{"GET /metrics", roles(access.Auditor, access.Developer), (*API).metrics},
+	{"GET /metrics", serverWide(access.Auditor, access.Developer), (*API).metrics},
 	{"POST /v1/generations", producers, (*API).open},
 	{"GET /v1/generations", readers, (*API).list},
 	{"GET /v1/generations/{id}", readers, (*API).show},
 	{"POST /v1/generations/{id}/events", producers, (*API).events},
 	{"POST /v1/generations/{id}/stream", producers, (*API).stream},
 	{"GET /v1/generations/{id}/draft", watchers, (*API).draft},
+	{"GET /v1/sessions/{session}/draft", watchers, (*API).sessionDraft},
 	{"POST /v1/generations/{id}/cancel", stoppers, (*API).cancel},
 	{"GET /v1/generations/{id}/history", readers, (*API).history},
 	{"GET /v1/generations/{id}/records", roles(access.Auditor), (*API).records},
@@ -85,8 +94,8 @@ var routes = slices.Concat(guardRoutes, consoleRoutes, eraseRoutes, auditRoutes,
 	{"POST /v1/actions/{id}/deny", approvers, (*API).deny},
 	{"POST /v1/actions/{id}/resolve", approvers, (*API).resolve},
 	{"POST /v1/actions/{id}/compensate", approvers, (*API).compensate},
-	{"GET /v1/committed", roles(access.Consumer, access.Auditor), (*API).committed},
-	{"GET /v1/ledger", roles(), (*API).ledger},
+	{"GET /v1/committed", access.Consumers, (*API).committed},
+	{"GET /v1/ledger", serverWide(), (*API).ledger},
 })
 
 // Routes lists every method and path, as http.ServeMux writes them.
@@ -95,6 +104,14 @@ func Routes() (patterns []string) {
 		patterns = append(patterns, r.pattern)
 	}
 	return patterns
+}
+
+// Access is the routes' part of the access table.
+func Access() (rows []access.Row) {
+	for _, r := range routes {
+		rows = append(rows, access.Row{What: r.pattern, Rule: r.who})
+	}
+	return rows
 }
 
 // Handler returns the handler of all routes.
@@ -116,6 +133,8 @@ type call struct {
 	caller access.Caller
 	// key is the generation in the path, if there is one.
 	key domain.Key
+	// waited says that the request is one that may have waited long.
+	waited bool
 }
 
 func (a *API) serve(route route) http.HandlerFunc {
@@ -133,32 +152,10 @@ func (a *API) serve(route route) http.HandlerFunc {
 	}
 }
 
-func (a *API) admit(c *call, route route) (err error) {
-	if route.who.anyone {
-		return nil
-	}
-	// URLs end up in logs and histories, so only a view token is good in one.
-	inHeader := access.Token(c.r)
-	if c.caller, err = a.Keys.Identify(cmp.Or(inHeader, c.r.URL.Query().Get("token")), time.Now()); err != nil {
-		return err
-	}
-	c.key = domain.Key{Workspace: c.caller.Workspace, ID: c.r.PathValue("id")}
-	switch viewing := c.caller.Viewing; {
-	case viewing == "" && inHeader == "":
-		return domain.Errorf(domain.CodeUnauthorized, "?token= takes only a view token; send a key in the Authorization header")
-	case viewing != "" && (!route.who.viewToken || viewing != c.key.ID):
-		return domain.Errorf(domain.CodeForbidden, "this view token is good only for watching and cancelling generation %s", viewing)
-	case viewing == "" && !c.caller.Has(route.who.roles...):
-		return domain.Errorf(domain.CodeForbidden, "the key %s lacks a role for this; it needs one of %v", c.caller.Name, append(slices.Clip(route.who.roles), access.Admin))
-	case strings.Contains(route.pattern, "/generations/{id}"):
-		return domain.CheckID("the id", c.key.ID)
-	}
-	return nil
-}
-
 // patient returns the context of a request that may wait long, which also ends
 // at shutdown.
 func (a *API) patient(c *call) (context.Context, context.CancelFunc) {
+	c.waited = true
 	ctx, cancel := context.WithCancel(c.r.Context())
 	stop := context.AfterFunc(a.Serving, cancel)
 	return ctx, func() { stop(); cancel() }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/draftgate/draftgate/adapters/access"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/event"
 	"github.com/draftgate/draftgate/domain/generation"
@@ -43,7 +44,7 @@ func (a *API) open(c *call) error {
 	return c.respond(status, struct {
 		generation.View
 		ViewToken string `json:"view_token"`
-	}{view, a.Keys.ViewToken(c.key, time.Now().Add(a.Limits.Lifetime+viewTokenGrace))})
+	}{view, a.Keys.ViewToken(c.caller, access.Scope{Generation: c.key.ID}, time.Now().Add(a.Limits.Lifetime+viewTokenGrace))})
 }
 
 // begin opens the call's generation, under the policy to which its key is pinned.
@@ -79,7 +80,7 @@ func (a *API) cancel(c *call) error {
 	if err != nil {
 		return err
 	}
-	if c.caller.Viewing != "" {
+	if c.caller.IsView() {
 		view = view.ForViewer()
 	}
 	return c.respond(http.StatusOK, view)

@@ -50,7 +50,7 @@ func (a *API) policyOf(c *call, w candidate) (*policy.Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.Policies.Get(name)
+	return a.Policies.In(c.caller.Workspace, name)
 }
 
 // maxUnsaved bounds a policy that is compiled for one request.

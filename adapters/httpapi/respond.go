@@ -36,7 +36,7 @@ func (a *API) refuse(c *call, err error) {
 		// Otherwise net/http would wait for the rest of a streamed body before it answers.
 		c.w.Header().Set("Connection", "close")
 	}
-	public := domain.Public(err)
+	public := domain.Public(cmp.Or(accessEnded(c.r.Context()), err))
 	switch public.Code {
 	case domain.CodeUnauthorized:
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
@@ -54,6 +54,11 @@ func (a *API) refuse(c *call, err error) {
 
 // respond returns an error only if nothing has been written.
 func (c *call) respond(status int, body any) error {
+	if c.waited && status < http.StatusBadRequest {
+		if err := accessEnded(c.r.Context()); err != nil {
+			return err
+		}
+	}
 	data, err := json.Marshal(body, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err

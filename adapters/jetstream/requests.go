@@ -23,6 +23,8 @@ type Responder struct {
 	Engine *engine.Engine
 	Drafts *drafts.Hub
 	Log    *slog.Logger
+	// CaughtUp, if set, counts a viewer who resumes a draft.
+	CaughtUp func()
 }
 
 // Listen begins to answer. stop returns once the last answer has been sent.
@@ -62,7 +64,8 @@ func (r Responder) Listen(nc *nats.Conn) (stop func(), err error) {
 type answerFunc func(ctx context.Context, key domain.Key, request []byte) ([]byte, error)
 
 func (r Responder) reply(ctx context.Context, m *nats.Msg, key domain.Key, answer answerFunc) {
-	// The client chooses the reply subject, and this connection may publish to any.
+	// On an external cluster the client may share this connection's account, and it
+	// chooses the reply subject.
 	for _, reserved := range []string{"draftgate.", "$", ownInbox} {
 		if m.Reply == "" || strings.HasPrefix(m.Reply, reserved) {
 			return
@@ -101,6 +104,9 @@ func (r Responder) catchUp(ctx context.Context, key domain.Key, request []byte) 
 		if err := json.Unmarshal(request, &cursor, json.RejectUnknownMembers(true)); err != nil || cursor.From < 0 {
 			return nil, domain.Errorf(domain.CodeInvalid, `the request must be {"from":CURSOR}`)
 		}
+	}
+	if cursor.From > 0 && r.CaughtUp != nil {
+		r.CaughtUp()
 	}
 	_, frames, err := r.Drafts.Watch(ctx, r.Engine, key, cursor.From)
 	lines := make([][]byte, len(frames))

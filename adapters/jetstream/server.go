@@ -1,8 +1,8 @@
 package jetstream
 
 import (
-	"crypto/rand"
-	"crypto/subtle"
+	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -22,9 +22,9 @@ const maxPayload = 64 << 20
 
 // Server is an embedded NATS server with JetStream.
 type Server struct {
-	ns *server.Server
-	// ownToken is known to this process alone.
-	ownToken string
+	ns     *server.Server
+	gate   *gate
+	scheme string
 }
 
 // ServerConfig says how to run a Server.
@@ -33,14 +33,16 @@ type ServerConfig struct {
 	Dir string
 	// Listen is a host and port. If empty, only this process can connect.
 	Listen string
-	// AdminToken lets a client in.
-	AdminToken string
-	Log        *slog.Logger
+	// TLS, if set, is required of every client on Listen.
+	TLS *tls.Config
+	Log *slog.Logger
 }
 
-// StartServer returns once the server takes connections.
+// StartServer returns once the server takes connections. It lets in no client but
+// the service itself until Admit.
 func StartServer(cfg ServerConfig) (*Server, error) {
-	s := &Server{ownToken: rand.Text()}
+	s := &Server{scheme: "nats://"}
+	s.gate = newGate(s, cfg.Log)
 	opts := &server.Options{
 		ServerName: "draftgate", NoSigs: true, DontListen: cfg.Listen == "",
 		MaxPayload: maxPayload, MaxPending: 4 * maxPayload,
@@ -50,7 +52,10 @@ func StartServer(cfg ServerConfig) (*Server, error) {
 		JetStreamMaxStore: 1 << 60, JetStreamMaxMemory: 1 << 30,
 		// Without this, an acknowledged record could wait two minutes for its fsync.
 		SyncAlways:                 true,
-		CustomClientAuthentication: gate{own: s.ownToken, admin: cfg.AdminToken},
+		CustomClientAuthentication: s.gate, AuthTimeout: authTimeout.Seconds(),
+	}
+	if cfg.TLS != nil {
+		s.scheme, opts.TLSConfig, opts.TLSTimeout = "tls://", cfg.TLS, authTimeout.Seconds()
 	}
 	if cfg.Listen != "" {
 		addr, err := net.ResolveTCPAddr("tcp", cfg.Listen)
@@ -83,63 +88,27 @@ func StartServer(cfg ServerConfig) (*Server, error) {
 // URL is where clients connect.
 func (s *Server) URL() string {
 	addr := s.ns.Addr().(*net.TCPAddr)
-	return "nats://" + net.JoinHostPort(addr.IP.String(), strconv.Itoa(addr.Port))
+	return s.scheme + net.JoinHostPort(addr.IP.String(), strconv.Itoa(addr.Port))
 }
 
 // Dial opens the service's own connection, which needs no socket.
-func (s *Server) Dial() (*nats.Conn, error) {
-	return nats.Connect("", nats.InProcessServer(s.ns), nats.Token(s.ownToken), nats.Name("draftgate"),
-		nats.CustomInboxPrefix(ownInbox), nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond), nats.NoCallbacksAfterClientClose())
+func (s *Server) Dial() (*nats.Conn, error) { return s.dial("", ownInbox) }
+
+// dial connects this process to an account, or with "" to the service's.
+func (s *Server) dial(account, inbox string) (*nats.Conn, error) {
+	return nats.Connect("", nats.InProcessServer(s.ns), nats.UserInfo(cmp.Or(account, server.DEFAULT_GLOBAL_ACCOUNT), s.gate.password), nats.Name("draftgate"),
+		nats.CustomInboxPrefix(inbox), nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond), nats.NoCallbacksAfterClientClose())
 }
+
+// Pipe opens a connection for a client that came some other way than by Listen. It
+// has yet to show its token.
+func (s *Server) Pipe() (net.Conn, error) { return s.ns.InProcessConn() }
 
 // Close stops the server and flushes its files.
 func (s *Server) Close() {
+	s.gate.close()
 	s.ns.Shutdown()
 	s.ns.WaitForShutdown()
-}
-
-// gate decides who may connect, and what they may do.
-type gate struct {
-	own, admin string
-}
-
-func (g gate) Check(c server.ClientAuthentication) bool {
-	is := func(token string) bool {
-		return token != "" && subtle.ConstantTimeCompare([]byte(c.GetOpts().Token), []byte(token)) == 1
-	}
-	switch {
-	case is(g.own):
-		c.RegisterUser(&server.User{Username: "draftgate"})
-	case is(g.admin):
-		c.RegisterUser(&server.User{Username: "admin", Permissions: adminPermissions()})
-	default:
-		return false
-	}
-	return true
-}
-
-// adminPermissions lets a stock client produce, watch and consume, but not publish
-// to the ledger or to viewers, change a stream, or read raw events.
-//
-// Nor may it subscribe to the ledger's subjects with core NATS: it would be sent
-// the commits that lose their race as well.
-func adminPermissions() *server.Permissions {
-	publish := []string{
-		inSubjects + "*.*", statusSubjects + "*.*", catchupSubjects + "*.*",
-		"$JS.API.INFO", "$JS.API.STREAM.NAMES", "$JS.API.STREAM.LIST", "$JS.API.STREAM.INFO.*",
-		"$JS.API.STREAM.MSG.GET." + LedgerStream,
-		"$JS.API.CONSUMER.*." + LedgerStream, "$JS.API.CONSUMER.*." + LedgerStream + ".>",
-		"$JS.API.CONSUMER.*.*." + LedgerStream + ".>",
-		"$JS.ACK.>", "$JS.FC.>",
-	}
-	hidden := []string{
-		inSubjects + ">", frameSubjects + ">", ledgerSubjects + ">", committedSubjects + ">", policySubjects + ">", registerSubjects + ">",
-		statusSubjects + ">", catchupSubjects + ">", ownInbox + ".>", "$JS.API.>",
-	}
-	return &server.Permissions{
-		Publish:   &server.SubjectPermission{Allow: publish},
-		Subscribe: &server.SubjectPermission{Deny: hidden},
-	}
 }
 
 // serverLog passes on the server's complaints, and keeps the fatal one, with which

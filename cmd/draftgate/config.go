@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"os"
 
 	"github.com/draftgate/draftgate/adapters/config"
 )
@@ -21,6 +22,9 @@ func (c *configCheckCmd) Run(t *terminal) error {
 	t.linef("%s is valid.", c.File)
 	for _, p := range cfg.Policies.All() {
 		t.field("policy", p.Name+", version "+p.Version)
+	}
+	for _, missing := range cfg.Missing {
+		newTerminal(os.Stderr).linef("warning: %v; serve will need it", missing)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ package node
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -12,11 +13,13 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/draftgate/draftgate/adapters/access"
+	"github.com/draftgate/draftgate/adapters/catalog"
 	"github.com/draftgate/draftgate/adapters/config"
 	"github.com/draftgate/draftgate/adapters/datadir"
 	"github.com/draftgate/draftgate/adapters/httpapi"
@@ -35,6 +38,8 @@ type Options struct {
 	Data string
 	// Listen and NATSListen are hosts and ports. Port 0 picks a free one.
 	Listen, NATSListen string
+	// TLSCert and TLSKey are PEM files. With them, both addresses speak only TLS.
+	TLSCert, TLSKey string
 	// Token is the admin key. If empty, the one in the data folder is used or made.
 	Token string
 	// Heartbeat is the longest silence on a stream. The default is 10 seconds.
@@ -51,8 +56,18 @@ type Node struct {
 	// URL and NATSURL are where it listens, and Token is its admin key.
 	URL, NATSURL, Token string
 
-	opts Options
-	dir  *datadir.Dir
+	opts    Options
+	dir     *datadir.Dir
+	keys    *access.Keys
+	catalog *catalog.Catalog
+	// embedded is nil with an external cluster.
+	embedded *jetstream.Server
+	hooks    *webhook.Client
+
+	reloading   sync.Mutex
+	current     atomic.Pointer[settings]
+	certificate atomic.Pointer[tls.Certificate]
+
 	// closers undo the steps of the start, last first.
 	closers []func() error
 	closed  sync.Once
@@ -75,8 +90,7 @@ func (n *Node) start(ctx context.Context) error {
 	if err := n.openData(); err != nil {
 		return err
 	}
-	keys, err := n.keys()
-	if err != nil {
+	if err := cmp.Or(n.openKeys(), n.loadCertificate()); err != nil {
 		return err
 	}
 	// Early, so that a port in use is reported before a long recovery.
@@ -87,6 +101,9 @@ func (n *Node) start(ctx context.Context) error {
 	n.onClose(func() { _ = listener.Close() }) // the server may have closed it
 	nc, streams, err := n.connect(ctx)
 	if err != nil {
+		return err
+	}
+	if err := n.openCatalog(ctx, streams.Ledger); err != nil {
 		return err
 	}
 	observer, serveMetrics, err := n.telemetry(ctx)
@@ -100,16 +117,18 @@ func (n *Node) start(ctx context.Context) error {
 	hub := drafts.New(streams.Frames, log)
 	hooks := webhook.NewClient()
 	n.onClose(hooks.Close)
+	n.hooks = hooks
+	n.adopt(cfg)
 	eng, err := n.startEngine(ctx, nc, store, hub, engine.Config{
 		Ledger: streams.Ledger, Inbox: streams.Inbox, Observer: observer,
-		Tools: webhook.Tools{Client: hooks}, Notifier: webhook.NewNotifier(hooks, cfg.Notify),
-		Checker: n.checker(), Policies: cfg.Policies, Limits: cfg.Limits, Log: log,
+		Tools: webhook.Tools{Client: hooks}, Notifier: notifier{n},
+		Checker: n.checker(), Policies: n.catalog, Limits: cfg.Limits, Log: log,
 	})
 	if err != nil {
 		return err
 	}
 	n.onClose(func() { within(lastWrites, eng.Close) })
-	stopAnswering, err := jetstream.Responder{Engine: eng, Drafts: hub, Log: log}.Listen(nc)
+	stopAnswering, err := jetstream.Responder{Engine: eng, Drafts: hub, Log: log, CaughtUp: observer.CaughtUp}.Listen(nc)
 	if err != nil {
 		return err
 	}
@@ -117,16 +136,21 @@ func (n *Node) start(ctx context.Context) error {
 
 	serving, stopServing := context.WithCancel(context.Background())
 	api := &httpapi.API{
-		Engine: eng, Drafts: hub, Results: store, Ledger: streams.Ledger, Keys: keys,
-		Metrics: serveMetrics(eng), Schemas: schemas.Files, Limits: cfg.Limits, Policies: cfg.Policies,
+		Engine: eng, Drafts: hub, Results: store, Ledger: streams.Ledger, Keys: n.keys,
+		Metrics: serveMetrics(eng), Schemas: schemas.Files, Limits: cfg.Limits, Policies: n.catalog,
+		Catalog: n.catalog, Origins: n.origins, Reload: n.Reload, Resumed: observer.Resumed,
 		Heartbeat: cmp.Or(n.opts.Heartbeat, 10*time.Second), Serving: serving, Log: log,
+	}
+	if n.embedded != nil {
+		api.DialNATS = n.embedded.Pipe
 	}
 	defer n.onClose(stopServing)
 	mux := api.Handler()
 	if err := errors.Join(n.mountGateway(ctx, mux, api), n.mountConsole(mux, api)); err != nil {
 		return err
 	}
-	n.serveHTTP(listener, mux)
+	n.serveHTTP(listener, api.Guard(mux))
+	n.warnOfPlainText()
 	return nil
 }
 
@@ -161,19 +185,12 @@ func (n *Node) openData() (err error) {
 	return err
 }
 
-func (n *Node) keys() (*access.Keys, error) {
-	viewSecret, err := n.dir.Secret(datadir.ViewSecret)
-	if n.Token = n.opts.Token; n.Token == "" && err == nil {
-		n.Token, err = n.dir.Secret(datadir.AdminToken)
-	}
-	return access.New(n.Token, viewSecret, n.opts.Config.Keys...), err
-}
-
 func (n *Node) startNATS() (*nats.Conn, error) {
-	server, err := jetstream.StartServer(jetstream.ServerConfig{Dir: n.opts.Data, Listen: n.opts.NATSListen, AdminToken: n.Token, Log: n.opts.Log})
+	server, err := jetstream.StartServer(jetstream.ServerConfig{Dir: n.opts.Data, Listen: n.opts.NATSListen, TLS: n.tlsConfig(), Log: n.opts.Log})
 	if err != nil {
 		return nil, err
 	}
+	n.embedded = server
 	n.onClose(server.Close)
 	if n.opts.NATSListen != "" {
 		n.NATSURL = server.URL()
@@ -198,9 +215,13 @@ func (n *Node) serveHTTP(listener net.Listener, handler http.Handler) {
 		Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(n.opts.Log.Handler(), slog.LevelWarn),
 	}
-	n.URL = "http://" + listener.Addr().String()
+	scheme, serve := "http://", server.Serve
+	if server.TLSConfig = n.tlsConfig(); server.TLSConfig != nil {
+		scheme, serve = "https://", func(l net.Listener) error { return server.ServeTLS(l, "", "") }
+	}
+	n.URL = scheme + listener.Addr().String()
 	go func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			n.opts.Log.Error("the HTTP server stopped", "error", err)
 		}
 	}()

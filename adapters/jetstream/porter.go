@@ -1,0 +1,277 @@
+package jetstream
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json" // as the server decodes, so that both read a request alike
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+
+	"github.com/draftgate/draftgate/adapters/access"
+)
+
+// porter stands in one key's account and carries its JetStream requests to the
+// service's. Permissions see only subjects, while a consumer's filter and the place
+// where it delivers are in the body.
+//
+// It gives the consumers of a key that is no operator's a prefix, which the client
+// does not see. So they have names to themselves, and can name no others.
+type porter struct {
+	caller           access.Caller
+	account, streams *server.Account
+	inside, service  *nats.Conn
+	// routed has the first tokens of the subjects that lead into the account.
+	routed []string
+}
+
+const (
+	consumerAPI = "$JS.API.CONSUMER."
+	// maxConsumers keeps one key from using up the 1000 that the ledger may have.
+	maxConsumers = 64
+)
+
+func (p *porter) start() error {
+	if err := p.route(p.caller.Inbox()); err != nil {
+		return err
+	}
+	if p.caller.Operator() { // its push consumers from before a restart
+		consumers, _ := p.consumers() // the ledger may not be there yet
+		for _, c := range consumers {
+			_ = p.checkDelivery(c.Config.DeliverSubject) // those of other keys are refused
+		}
+	}
+	if _, err := p.inside.Subscribe("$JS.>", p.handle); err != nil {
+		return err
+	}
+	return p.inside.Flush()
+}
+
+// route lets in what is delivered to subjects with this first token.
+func (p *porter) route(root string) error {
+	if slices.Contains(p.routed, root) {
+		return nil
+	}
+	p.routed = append(p.routed, root)
+	if root == p.caller.Inbox() {
+		return p.account.AddStreamImport(p.streams, root+".>", "")
+	}
+	return cmp.Or(p.account.AddStreamImport(p.streams, root+".>", ""), p.account.AddStreamImport(p.streams, root, ""))
+}
+
+func (p *porter) prefix() string {
+	if p.caller.Operator() {
+		return ""
+	}
+	return access.Handle(p.caller.Key) + "_"
+}
+
+// handle trusts no subject: a reply that the client aimed may have brought it.
+func (p *porter) handle(m *nats.Msg) {
+	if !server.IsValidPublishSubject(m.Subject) && !strings.HasPrefix(m.Subject, consumerAPI+"CREATE.") {
+		return
+	}
+	tokens := strings.Split(m.Subject, ".")
+	if name, ok := strings.CutPrefix(m.Subject, consumerAPI+"MSG.NEXT."+LedgerStream+"."); ok {
+		p.pass(consumerAPI+"MSG.NEXT."+LedgerStream+"."+p.prefix()+name, m)
+	} else if tokens[1] == "ACK" || tokens[1] == "FC" {
+		if tokens = tokens[2:]; len(tokens) > 2 && tokens[0] == "_" { // the form with a domain and an account
+			tokens = tokens[2:]
+		}
+		if len(tokens) > 1 && tokens[0] == LedgerStream && strings.HasPrefix(tokens[1], p.prefix()) {
+			p.pass(m.Subject, m)
+		}
+	} else if m.Reply != "" {
+		answer, err := p.answer(m.Subject, m.Data)
+		if err != nil {
+			refusal, ok := errors.AsType[*server.ApiError](err)
+			if !ok {
+				refusal = &server.ApiError{Code: 403, ErrCode: uint16(server.JSBadRequestErr), Description: err.Error()}
+			}
+			refusal.Description = strings.ReplaceAll(refusal.Description, p.prefix(), "")
+			answer = server.ApiResponse{Error: refusal}
+		}
+		if data, err := json.Marshal(answer); err == nil {
+			_ = m.Respond(data) // fails only once the key has ended
+		}
+	}
+}
+
+// pass hands on a pull or an acknowledgement. What comes of it goes straight to the
+// client, so it must be aimed at the client's own inbox.
+func (p *porter) pass(subject string, m *nats.Msg) {
+	if m.Reply == "" || under(p.caller.Inbox(), m.Reply) {
+		_ = p.service.PublishRequest(subject, m.Reply, m.Data) // fails only at shutdown
+	} else {
+		_ = m.RespondMsg(&nats.Msg{Header: nats.Header{"Status": {"403"}, "Description": {p.wrongInbox().Error()}}})
+	}
+}
+
+func (p *porter) wrongInbox() error {
+	return fmt.Errorf("this key's consumers deliver only below %s; connect with that as the inbox prefix", p.caller.Inbox())
+}
+
+// ask makes a request in the service's account.
+func (p *porter) ask(subject string, request []byte, answer any) error {
+	m, err := p.service.Request(subject, request, requestTimeout)
+	if err != nil {
+		return &server.ApiError{Code: 503, Description: "JetStream does not answer"}
+	}
+	var head server.ApiResponse
+	if err := cmp.Or(json.Unmarshal(m.Data, &head), json.Unmarshal(m.Data, answer)); err != nil || head.Error == nil {
+		return err
+	}
+	return head.Error
+}
+
+func (p *porter) answer(subject string, request []byte) (any, error) {
+	var whole json.RawMessage
+	if rest, ok := strings.CutPrefix(subject, consumerAPI); ok {
+		verb, rest, _ := strings.Cut(strings.TrimPrefix(rest, "DURABLE."), ".")
+		stream, rest, _ := strings.Cut(rest, ".")
+		if name, _, _ := strings.Cut(rest, "."); stream == LedgerStream {
+			return p.answerOfConsumer(verb, name, request)
+		}
+	}
+	switch {
+	case subject == "$JS.API.STREAM.NAMES", p.caller.Operator() && (subject == "$JS.API.INFO" ||
+		slices.ContainsFunc(operatorSubjects, func(s string) bool { return server.SubjectMatchesFilter(subject, s) })):
+		return &whole, p.ask(subject, request, &whole)
+	case subject == "$JS.API.INFO":
+		return server.JSApiAccountInfoResponse{JetStreamAccountStats: &server.JetStreamAccountStats{}}, nil
+	case subject == "$JS.API.STREAM.INFO."+LedgerStream:
+		var info server.JSApiStreamInfoResponse
+		if err := p.ask(subject, nil, &info); err != nil {
+			return nil, err
+		}
+		info.State = server.StreamState{} // it counts the records of every workspace
+		return info, nil
+	}
+	return nil, errors.New("no key may make this request")
+}
+
+func (p *porter) answerOfConsumer(verb, name string, request []byte) (any, error) {
+	subject := consumerAPI + verb + "." + LedgerStream + "." + p.prefix() + name
+	switch verb {
+	case "CREATE":
+		return p.create(name, request)
+	case "INFO", "RESET":
+		var answer server.JSApiConsumerResetResponse // the info, and for a reset one field more
+		err := p.ask(subject, request, &answer)
+		p.unprefix(answer.ConsumerInfo)
+		return answer, err
+	case "DELETE", "PAUSE", "UNPIN":
+		var whole json.RawMessage
+		return &whole, p.ask(subject, request, &whole)
+	case "LIST", "NAMES":
+		own, err := p.consumers()
+		var names []string
+		for _, c := range own {
+			names = append(names, c.Name)
+		}
+		page := server.ApiPaged{Total: len(own), Limit: len(own)}
+		if verb == "NAMES" {
+			return server.JSApiConsumerNamesResponse{ApiPaged: page, Consumers: names}, err
+		}
+		return server.JSApiConsumerListResponse{ApiPaged: page, Consumers: own}, err
+	}
+	return nil, errors.New("no key may make this request")
+}
+
+// consumers lists those that the key can name.
+func (p *porter) consumers() (own []*server.ConsumerInfo, err error) {
+	for offset := 0; ; {
+		var page server.JSApiConsumerListResponse
+		if err := p.ask(consumerAPI+"LIST."+LedgerStream, fmt.Appendf(nil, `{"offset":%d}`, offset), &page); err != nil {
+			return nil, err
+		}
+		for _, c := range page.Consumers {
+			if strings.HasPrefix(c.Name, p.prefix()) {
+				p.unprefix(c)
+				own = append(own, c)
+			}
+		}
+		if offset += len(page.Consumers); offset >= page.Total || len(page.Consumers) == 0 {
+			return own, nil
+		}
+	}
+}
+
+func (p *porter) unprefix(c *server.ConsumerInfo) {
+	if c != nil && c.Config != nil {
+		for _, name := range []*string{&c.Name, &c.Config.Name, &c.Config.Durable} {
+			*name = strings.TrimPrefix(*name, p.prefix())
+		}
+	}
+}
+
+func (p *porter) create(name string, request []byte) (any, error) {
+	var r server.CreateConsumerRequest
+	if err := json.Unmarshal(request, &r); err != nil {
+		return nil, server.NewJSInvalidJSONError(err)
+	}
+	cfg := &r.Config
+	name = cmp.Or(name, cfg.Name, cfg.Durable, rand.Text())
+	switch {
+	case strings.Contains(name, ".") || !server.IsValidPublishSubject(name):
+		return nil, server.NewJSConsumerNameContainsPathSeparatorsError()
+	case cfg.Durable != "" && cfg.Durable != name:
+		return nil, server.NewJSConsumerDurableNameNotMatchSubjectError()
+	case cfg.Direct || cfg.Sourcing:
+		return nil, errors.New("the ledger cannot be mirrored or sourced")
+	}
+	if err := cmp.Or(p.checkDelivery(cfg.DeliverSubject), p.confine(name, cfg)); err != nil {
+		return nil, err
+	}
+	if cfg.Name = p.prefix() + name; cfg.Durable != "" {
+		cfg.Durable = cfg.Name
+	}
+	request, err := json.Marshal(r)
+	if err != nil {
+		return nil, err
+	}
+	var answer server.JSApiConsumerCreateResponse
+	err = p.ask(consumerAPI+"CREATE."+LedgerStream+"."+cfg.Name, request, &answer)
+	p.unprefix(answer.ConsumerInfo)
+	return answer, err
+}
+
+// checkDelivery allows a push consumer the key's inboxes, and an operator's also any
+// subject that is not reserved.
+func (p *porter) checkDelivery(subject string) error {
+	root, _, _ := strings.Cut(subject, ".")
+	switch {
+	case subject == "" || under(p.caller.Inbox(), subject):
+		return nil
+	case !p.caller.Operator():
+		return p.wrongInbox()
+	case root == "draftgate" || !server.IsValidPublishSubject(subject) || strings.ContainsAny(root[:1], "$_"):
+		return errors.New("a consumer cannot deliver to a subject that begins with draftgate, $ or _, other than an inbox")
+	}
+	return p.route(root)
+}
+
+// confine holds a consumer to its workspace's committed records.
+func (p *porter) confine(name string, cfg *server.ConsumerConfig) error {
+	if p.caller.Operator() {
+		return nil
+	}
+	ours := subjectsOf(p.caller, committedSubjects)
+	if cfg.FilterSubject == "" && len(cfg.FilterSubjects) == 0 {
+		cfg.FilterSubject = ours
+	}
+	for i, filter := range append([]string{cfg.FilterSubject}, cfg.FilterSubjects...) {
+		if (i > 0 || filter != "") && !strings.HasPrefix(filter, strings.TrimSuffix(ours, "*")) {
+			return fmt.Errorf("this key consumes only %s", ours)
+		}
+	}
+	own, err := p.consumers()
+	if len(own) >= maxConsumers && !slices.ContainsFunc(own, func(c *server.ConsumerInfo) bool { return c.Name == name }) {
+		return fmt.Errorf("a key may have %d consumers", maxConsumers)
+	}
+	return err
+}

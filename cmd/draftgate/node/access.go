@@ -1,0 +1,73 @@
+package node
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/url"
+
+	"github.com/draftgate/draftgate/adapters/access"
+	"github.com/draftgate/draftgate/adapters/catalog"
+	"github.com/draftgate/draftgate/adapters/datadir"
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/engine"
+)
+
+func (n *Node) openKeys() error {
+	viewSecret, err := n.dir.Secret(datadir.ViewSecret)
+	if n.Token = n.opts.Token; n.Token == "" && err == nil {
+		n.Token, err = n.dir.Secret(datadir.AdminToken)
+	}
+	n.keys = access.New(n.Token, viewSecret)
+	return err
+}
+
+// openCatalog loads every key, and only then lets NATS clients in: one that is
+// refused twice stops reconnecting.
+func (n *Node) openCatalog(ctx context.Context, ledger engine.Ledger) (err error) {
+	if n.catalog, err = catalog.Open(ctx, ledger, n.keys, n.opts.Config); err != nil || n.embedded == nil {
+		return err
+	}
+	return n.embedded.Admit(n.keys)
+}
+
+func (n *Node) readCertificate() (*tls.Certificate, error) {
+	if n.opts.TLSCert == "" && n.opts.TLSKey == "" {
+		return nil, nil
+	}
+	pair, err := tls.LoadX509KeyPair(n.opts.TLSCert, n.opts.TLSKey)
+	if err != nil {
+		return nil, domain.Errorf(domain.CodeInvalid, "the TLS certificate and key: %v", err)
+	}
+	return &pair, nil
+}
+
+func (n *Node) loadCertificate() error {
+	pair, err := n.readCertificate()
+	n.certificate.Store(pair)
+	return err
+}
+
+// tlsConfig is nil without a certificate.
+func (n *Node) tlsConfig() *tls.Config {
+	if n.certificate.Load() == nil {
+		return nil
+	}
+	return &tls.Config{
+		MinVersion:     tls.VersionTLS12,
+		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return n.certificate.Load(), nil },
+	}
+}
+
+func (n *Node) warnOfPlainText() {
+	addresses := []string{n.URL}
+	if n.embedded != nil && n.NATSURL != "" {
+		addresses = append(addresses, n.NATSURL)
+	}
+	for _, address := range addresses {
+		if u, err := url.Parse(address); err == nil && n.tlsConfig() == nil && !net.ParseIP(u.Hostname()).IsLoopback() {
+			n.opts.Log.Warn(fmt.Sprintf("%s is open to the network without TLS, so keys travel in the clear; give --tls-cert and --tls-key, or put a TLS proxy in front", address))
+		}
+	}
+}
