@@ -42,17 +42,18 @@ func (a *API) listActions(c *call) (err error) {
 	if state := p.Get("state"); state != "" {
 		q.State, err = action.ParseState(state)
 	}
+	wait := p.wait()
 	if err = cmp.Or(err, p.err); err != nil {
 		return err
 	}
 	var page []action.Action
 	var next string
 	if c.key.ID = p.Get("generation"); c.key.ID != "" {
-		page, err = a.actionsOf(c, q, p.wait())
+		page, err = a.actionsOf(c, q, wait)
 	} else {
 		page, next, err = a.Results.Actions(c.r.Context(), q)
 	}
-	if err = cmp.Or(err, p.err); err != nil {
+	if err != nil {
 		return err
 	}
 	for i := range page {
@@ -62,10 +63,21 @@ func (a *API) listActions(c *call) (err error) {
 }
 
 // actionsOf lists one generation's actions, all in one page and in the order of its
-// calls. A wait holds until they are settled or unknown, so that a tool handler
-// needs one request.
+// calls. A wait holds until it is decided and they are settled or unknown, so that a
+// tool handler needs one request.
 func (a *API) actionsOf(c *call, q results.ActionQuery, wait time.Duration) ([]action.Action, error) {
+	if err := domain.CheckID("generation", c.key.ID); err != nil {
+		return nil, err
+	}
+	ctx, done := a.patient(c)
+	defer done()
+	until := time.Now().Add(wait)
 	state, err := a.Engine.State(c.r.Context(), c.key)
+	if err == nil && wait > 0 && !state.Phase().Decided() {
+		if _, err = a.Engine.View(ctx, c.key, wait); err == nil {
+			state, err = a.Engine.State(c.r.Context(), c.key)
+		}
+	}
 	if domain.Is(err, domain.CodeNotFound) {
 		return nil, nil
 	} else if err != nil {
@@ -73,9 +85,6 @@ func (a *API) actionsOf(c *call, q results.ActionQuery, wait time.Duration) ([]a
 	}
 	actions, err := a.Engine.ActionsOf(c.r.Context(), state)
 	actions = slices.DeleteFunc(actions, func(x action.Action) bool { return q.CallID != "" && x.CallID != q.CallID })
-	ctx, done := a.patient(c)
-	defer done()
-	until := time.Now().Add(wait)
 	for i := 0; i < len(actions) && wait > 0 && err == nil; i++ {
 		actions[i], err = a.Engine.Action(ctx, actions[i].Ref(), time.Until(until))
 		actions[i] = actions[i].As(c.key.ID)
