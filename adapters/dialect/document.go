@@ -33,6 +33,7 @@ type document struct {
 	nodes []node
 	// misfit describes the first field that was not as a grammar needed it.
 	misfit string
+	shape  shape
 
 	src bytes.Buffer
 	dec jsontext.Decoder
@@ -61,6 +62,13 @@ func entered(key []byte) bool {
 
 // parse indexes data, which must be one JSON value, and returns that value.
 func (d *document) parse(data []byte) (value, error) {
+	if d.reuse(data) {
+		return value{d, 0}, nil
+	}
+	return d.scan(data)
+}
+
+func (d *document) scan(data []byte) (value, error) {
 	if cap(d.nodes) > keepValues {
 		d.nodes = nil
 	}

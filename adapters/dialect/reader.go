@@ -144,6 +144,8 @@ func (r *Reader) interpret(e sse.Event) {
 		}
 		if r.doc.misfit != "" {
 			a.malformed(r.doc.misfit)
+		} else if len(a.frame.Deltas) == 1 {
+			r.doc.learn(a.frame.Deltas[0].Span)
 		}
 	}
 }

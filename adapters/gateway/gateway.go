@@ -33,7 +33,6 @@ type Config struct {
 	Engine    *engine.Engine
 	Charges   Charges
 	Keys      *access.Keys
-	Grants    []access.Grant
 	Upstreams []upstream.Upstream
 	Policies  policy.Set
 	Limits    domain.Limits
@@ -49,24 +48,23 @@ type Gateway struct {
 	Config
 	transport *http.Transport
 	sealer    sealer
-	accounts  map[string]*account
+	accounts  sync.Map // of *account, by accountKey
 
-	// life ends at Interrupt. running counts the requests under way.
-	life      context.Context
-	interrupt context.CancelFunc
-	running   sync.RWMutex
+	// life ends at Interrupt, and waiting, for decisions, soon after Close.
+	life, waiting          context.Context
+	interrupt, stopWaiting context.CancelFunc
+	// running is held by each request under way.
+	running sync.RWMutex
 }
 
-// New returns a gateway whose quotas stand where the ledger left them.
-func New(ctx context.Context, cfg Config) (*Gateway, error) {
+// New returns a gateway. The caller must Close it.
+func New(cfg Config) (*Gateway, error) {
 	g := &Gateway{Config: cfg, transport: newTransport()}
 	var err error
 	if g.sealer, err = newSealer(cfg.Secret); err != nil {
 		return nil, err
 	}
-	if g.accounts, err = openAccounts(ctx, cfg.Grants, cfg.Charges); err != nil {
-		return nil, err
-	}
+	g.waiting, g.stopWaiting = context.WithCancel(context.Background())
 	g.life, g.interrupt = context.WithCancel(context.Background())
 	return g, nil
 }
@@ -78,6 +76,7 @@ func (g *Gateway) Interrupt() { g.interrupt() }
 // Close is Interrupt, and waits for the requests under way.
 func (g *Gateway) Close() {
 	g.interrupt()
+	time.AfterFunc(2*time.Second, g.stopWaiting) // a checker may take minutes
 	g.running.Lock()
 	defer g.running.Unlock()
 	g.transport.CloseIdleConnections()

@@ -84,7 +84,7 @@ func (c *call) generate() error {
 		defer context.AfterFunc(c.r.Context(), x.gone)()
 		x.run()
 	}
-	view, err := x.relay.Decided(context.WithoutCancel(c.r.Context()))
+	view, err := x.relay.Decided(c.waiting)
 	reserved.settle(x.relay.Charged())
 	if fault := c.screening.Fault; fault != nil {
 		return inputProblem(fault)
@@ -183,7 +183,7 @@ func (x *exchange) attempt(u upstream.Upstream) (end event.End, fault *domain.Fa
 		fault = x.resume(u, frames, &place)
 	}
 	end = frames.End()
-	return end, fault, fault != nil || !end.Signalled() || end.Status == event.Failed && end.FinishReason == ""
+	return end, fault, fault != nil || !end.Signalled() || end.Status == event.Failed
 }
 
 func (x *exchange) turnedDown(p *reply.Problem) event.End {

@@ -26,19 +26,22 @@ type account struct {
 	meter *quota.Meter
 }
 
-func openAccounts(ctx context.Context, grants []access.Grant, ledger Charges) (map[string]*account, error) {
-	accounts := map[string]*account{}
-	for _, g := range grants {
-		if g.Quota.Tokens == 0 {
-			continue
-		}
-		meter := quota.New(g.Quota.Tokens, g.Quota.Per)
-		if err := ledger.Charges(ctx, g.Name, time.Now().Add(-g.Quota.Per), meter.Add); err != nil {
-			return nil, fmt.Errorf("reading the quota of the key %s: %w", g.Name, err)
-		}
-		accounts[g.Name] = &account{meter: meter}
+type accountKey struct {
+	name  string
+	quota access.Quota
+}
+
+// open reads, the first time, what the key has spent before this node began.
+func (a *account) open(ctx context.Context, key access.Key, ledger Charges) error {
+	if a.meter != nil {
+		return nil
 	}
-	return accounts, nil
+	meter := quota.New(key.Quota.Tokens, key.Quota.Per)
+	if err := ledger.Charges(ctx, key.Name, time.Now().Add(-key.Quota.Per), meter.Add); err != nil {
+		return fmt.Errorf("reading the quota of the key %s: %w", key.Name, err)
+	}
+	a.meter = meter
+	return nil
 }
 
 const (
@@ -70,13 +73,17 @@ func (c *call) inputTokens() int64 {
 
 // reserve takes the input and need tokens from the key's quota, and up to extra more.
 func (c *call) reserve(need, extra int64) (reservation, error) {
-	a := c.accounts[c.caller.Name]
-	if a == nil || c.screening.Fault != nil {
+	if c.caller.Quota.Tokens == 0 || c.screening.Fault != nil {
 		return reservation{}, nil
 	}
 	need = c.inputTokens() + min(need, maxTokens)
+	found, _ := c.accounts.LoadOrStore(accountKey{c.caller.Name, c.caller.Quota}, &account{})
+	a := found.(*account)
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if err := a.open(c.r.Context(), c.caller.Key, c.Charges); err != nil {
+		return reservation{}, err
+	}
 	now := time.Now()
 	taken, wait := a.meter.Reserve(now, need, extra)
 	if wait > 0 {
@@ -84,7 +91,7 @@ func (c *call) reserve(need, extra int64) (reservation, error) {
 		return reservation{}, &reply.Problem{
 			Status: http.StatusTooManyRequests, Code: "quota_exceeded", Wait: wait,
 			Retry:   wait <= time.Minute && need <= q.Tokens, // SDKs wait no longer
-			Message: fmt.Sprintf("the key %s has not the %d tokens that this request reserves left of its %d per %v", c.caller.Name, need, q.Tokens, q.Per),
+			Message: fmt.Sprintf("this request reserves %d tokens, more than is left of the %d that the key %s has per %v", need, q.Tokens, c.caller.Name, q.Per),
 		}
 	}
 	return reservation{generation.Charge{Key: c.caller.Name, Tokens: taken}, a, now}, nil

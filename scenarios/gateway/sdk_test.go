@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -280,4 +281,29 @@ func (b bench) keepsNone(t *testing.T, secret string) {
 	if len(files) > 0 || strings.Contains(b.Log(), secret) {
 		t.Errorf("%q is in the log or in %v", secret, files)
 	}
+}
+
+// It is not parallel, so that any goroutine of a gateway is this test's.
+func TestAbandonedRequestsLeaveNothingRunning(t *testing.T) {
+	b := start(t, "")
+	path, request := mock.Ask(dialect.OpenAIChat, true, "Hi", "")
+	for i := range 20 {
+		silent := mock.Response{Stall: true}
+		if i%2 == 0 {
+			silent.Body = mock.Answer{Text: []string{"Well, "}, Cut: true}.In(dialect.OpenAIChat, true)
+		}
+		b.upstream.Add(silent)
+		ctx, hangUp := context.WithCancel(t.Context())
+		go func() { _, _ = b.Do(ctx, "POST", path, strings.NewReader(request)) }()
+		b.awaitOpen(t, 1)
+		hangUp()
+		b.awaitOpen(t, 0)
+	}
+	rig.Check(t, rig.Eventually(func() error {
+		stacks := make([]byte, 4<<20)
+		if all := string(stacks[:runtime.Stack(stacks, true)]); strings.Contains(all, "adapters/gateway.") {
+			return fmt.Errorf("a goroutine of the gateway is left:\n%s", all)
+		}
+		return nil
+	}))
 }

@@ -45,7 +45,7 @@ func (r *responses) split(root *tree.Node, f *dialect.Frame) []*entry {
 	if r.Streamed {
 		dropNullError(root, f)
 	}
-	if !strings.HasSuffix(kind, ".delta") {
+	if strings.HasSuffix(kind, ".done") {
 		r.closeGathers()
 	}
 	item, index := root.Get("item"), root.Get("output_index")
@@ -63,13 +63,14 @@ func (r *responses) split(root *tree.Node, f *dialect.Frame) []*entry {
 	case kind == "error" && root.Get("error").Kind() != '{':
 		flat := root.Clone()
 		flat.Delete("sequence_number", "error")
-		e.root = tree.Must(string(withField(root, "error", flat.String())))
+		root.Put("error", flat.String())
+		e.root = tree.Must(root.String())
 	case kind == "response.output_item.added" || kind == "response.output_item.done":
 		if r.calls == nil {
 			r.calls = map[int64]bool{}
 		}
 		if r.calls[index.Int()] = markCall(item); kind == "response.output_item.added" {
-			r.announce(item)
+			announce(item)
 		}
 	case strings.HasSuffix(kind, "_part.added"):
 		blank(root.Get("part", "text"), root.Get("part", "refusal"))
@@ -94,11 +95,6 @@ func (r *responses) split(root *tree.Node, f *dialect.Frame) []*entry {
 	return []*entry{e}
 }
 
-func withField(object *tree.Node, key, value string) []byte {
-	object.Put(key, value)
-	return object.Append(nil)
-}
-
 func blank(nodes ...*tree.Node) {
 	for _, n := range nodes {
 		if n.Kind() == '"' {
@@ -109,7 +105,7 @@ func blank(nodes ...*tree.Node) {
 
 // announce empties an item that has only begun. The generation reads what it holds
 // from the events that follow.
-func (r *responses) announce(item *tree.Node) {
+func announce(item *tree.Node) {
 	for _, n := range item.Kids() {
 		n.Mark = false
 	}

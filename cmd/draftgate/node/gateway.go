@@ -13,14 +13,14 @@ import (
 // thinkingSecret is the file in the data folder whose secret seals masked thinking.
 const thinkingSecret = "thinking.secret"
 
-func (n *Node) mountGateway(ctx context.Context, mux *http.ServeMux, api *httpapi.API) error {
+func (n *Node) mountGateway(_ context.Context, mux *http.ServeMux, api *httpapi.API) error {
 	secret, err := n.dir.Secret(thinkingSecret)
 	if err != nil {
 		return err
 	}
 	cfg := n.opts.Config
-	g, err := gateway.New(ctx, gateway.Config{
-		Engine: api.Engine, Charges: api.Results, Keys: api.Keys, Grants: cfg.Keys, Upstreams: cfg.Upstreams,
+	g, err := gateway.New(gateway.Config{
+		Engine: api.Engine, Charges: api.Results, Keys: api.Keys, Upstreams: cfg.Upstreams,
 		Policies: cfg.Policies, Limits: cfg.Limits, Secret: secret, Heartbeat: api.Heartbeat, Log: api.Log,
 	})
 	if err != nil {
