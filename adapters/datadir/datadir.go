@@ -2,6 +2,7 @@
 package datadir
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -23,8 +24,9 @@ const (
 
 // Dir is a data folder that this process holds.
 type Dir struct {
-	path string
-	lock *flock.Flock
+	path  string
+	lock  *flock.Flock
+	agree func(name, own string) (string, error)
 }
 
 // Open makes the folder if need be, closes it to other users, and locks it.
@@ -36,6 +38,7 @@ func Open(path string) (*Dir, error) {
 		return nil, fmt.Errorf("making the data folder private: %w", err)
 	}
 	d := &Dir{path: path, lock: flock.New(filepath.Join(path, lockFile))}
+	d.agree = func(_, own string) (string, error) { return own, nil }
 	if locked, err := d.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("locking the data folder: %w", err)
 	} else if !locked {
@@ -52,13 +55,20 @@ func (d *Dir) Path(name string) string { return filepath.Join(d.path, name) }
 
 // Secret returns the secret in a file, and first makes one if there is none.
 func (d *Dir) Secret(name string) (string, error) {
-	secret, err := ReadSecret(d.Path(name))
-	if secret != "" || err != nil && !errors.Is(err, fs.ErrNotExist) {
+	kept, err := ReadSecret(d.Path(name))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	secret, err := d.agree(name, cmp.Or(kept, "dg_"+rand.Text()))
+	if secret == kept || err != nil {
 		return secret, err
 	}
-	secret = "dg_" + rand.Text()
 	return secret, os.WriteFile(d.Path(name), []byte(secret+"\n"), 0o600)
 }
+
+// Share makes the folder's secrets those of a cluster. agree is given the folder's
+// own, and returns the one that counts.
+func (d *Dir) Share(agree func(name, own string) (string, error)) { d.agree = agree }
 
 // ReadSecret reads a file that holds one secret, as an editor may have saved it.
 func ReadSecret(path string) (string, error) {

@@ -77,7 +77,7 @@ func Setup(ctx context.Context, nc *nats.Conn, limits domain.Limits, keepDrafts 
 	if err := errors.Join(inboxErr, framesErr, ledgerErr); err != nil {
 		return nil, err
 	}
-	return &Streams{&Inbox{inbox}, &Frames{frames}, ledger}, nil
+	return &Streams{&Inbox{stream: inbox}, &Frames{frames}, ledger}, nil
 }
 
 // stream is what the three logs share.
@@ -88,12 +88,25 @@ type stream struct {
 	handle js.Stream
 }
 
+const errCodeNoPeers js.ErrorCode = 10005
+
 func setup(ctx context.Context, nc *nats.Conn, cfg js.StreamConfig) (stream, error) {
 	api, err := js.New(nc, js.WithDefaultTimeout(requestTimeout))
 	if err != nil {
 		return stream{}, err
 	}
+	clustered := nc.ConnectedClusterName() != ""
+	if clustered { // a stream that persists asynchronously can never get replicas
+		cfg.Replicas, cfg.PersistMode = 3, js.DefaultPersistMode
+	}
 	handle, err := api.CreateOrUpdateStream(ctx, cfg)
+	if refusal, ok := errors.AsType[*js.APIError](err); ok && refusal.ErrorCode == errCodeNoPeers && len(nc.Servers()) < 3 {
+		// Too few servers. A stream that is there keeps the replicas that it has.
+		if handle, err = api.Stream(ctx, cfg.Name); errors.Is(err, js.ErrStreamNotFound) {
+			cfg.Replicas = 1
+			handle, err = api.CreateStream(ctx, cfg)
+		}
+	}
 	if err != nil {
 		return stream{}, fmt.Errorf("setting up the stream %s: %w", cfg.Name, err)
 	}
@@ -104,9 +117,23 @@ func setup(ctx context.Context, nc *nats.Conn, cfg js.StreamConfig) (stream, err
 func (s stream) state(ctx context.Context) (js.StreamState, error) {
 	handle, err := s.api.Stream(ctx, s.name)
 	if err != nil {
-		return js.StreamState{}, fmt.Errorf("asking for the state of %s: %w", s.name, err)
+		return js.StreamState{}, unavailable(ctx, err)
 	}
 	return handle.CachedInfo().State, nil
+}
+
+// unavailable tells callers that a request to NATS may be repeated.
+func unavailable(ctx context.Context, err error) error {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return err
+	}
+	return errors.Join(domain.Errorf(domain.CodeUnavailable, "NATS does not answer at the moment; it is safe to ask again"), err)
+}
+
+// dismiss deletes a consumer without waiting, as a stream allows only so many. If the
+// request is lost, the consumer expires.
+func (s stream) dismiss(consumer string) {
+	_ = s.nc.PublishRequest(js.DefaultAPIPrefix+"CONSUMER.DELETE."+s.name+"."+consumer, s.nc.NewInbox(), nil)
 }
 
 // errDone ends a consume without an error.
@@ -119,8 +146,12 @@ func (s stream) consume(ctx context.Context, from uint64, finite bool, each func
 	consumer, err := s.handle.OrderedConsumer(ctx, js.OrderedConsumerConfig{
 		DeliverPolicy: js.DeliverByStartSequencePolicy, OptStartSeq: from, InactiveThreshold: 30 * time.Second,
 	})
-	if err != nil || finite && consumer.CachedInfo().NumPending == 0 {
+	if err != nil {
 		return err
+	}
+	defer s.dismiss(consumer.CachedInfo().Name)
+	if finite && consumer.CachedInfo().NumPending == 0 {
+		return nil
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)

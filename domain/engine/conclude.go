@@ -15,13 +15,8 @@ import (
 // Cancel stops a generation unless it is decided first, and returns the view,
 // which shows who won. After a commit it closes the actions that are not yet sent.
 func (e *Engine) Cancel(ctx context.Context, key domain.Key, by generation.By) (generation.View, error) {
-	if r := e.current(ctx, key); r != nil {
-		r.mu.Lock()
-		r.cancel(domain.Requested, by)
-		r.mu.Unlock()
-		if err := r.stored(ctx, r.decided); err != nil {
-			return generation.View{}, err
-		}
+	if _, err := e.ask(ctx, Question{Key: key, Cancel: &by}); err != nil {
+		return generation.View{}, err
 	}
 	s, err := e.Peek(key)
 	if err == nil {
@@ -30,7 +25,7 @@ func (e *Engine) Cancel(ctx context.Context, key domain.Key, by generation.By) (
 	if err != nil {
 		return generation.View{}, err
 	}
-	return e.view(ctx, key)
+	return e.view(ctx, key, Answer{})
 }
 
 func (r *runner) cancel(reason domain.Reason, by generation.By) {
@@ -116,7 +111,7 @@ func (r *runner) tally() generation.Progress {
 // everyone, and lets go of the runner.
 func (r *runner) conclude(decide func(generation.Progress) error) {
 	r.freeze()
-	e, key, final, progress := r.e, r.key, r.draft(), r.tally()
+	e, final, progress := r.e, r.draft(), r.tally()
 	e.spawnWrite(func() error {
 		if err := r.await(e.life, r.opened); err != nil {
 			return err
@@ -130,12 +125,15 @@ func (r *runner) conclude(decide func(generation.Progress) error) {
 		return decide(progress)
 	}, func(err error) {
 		if err != nil {
-			r.drop(err)
+			r.drop(err, 0)
 			return
 		}
 		s, _ := r.snapshot()
-		e.open.Add(-1)
-		close(r.decided)
+		if s.Draft != progress.Draft { // another node has decided otherwise
+			r.drop(errMoved, s.Tip.Seq)
+			return
+		}
+		r.retire(nil)
 		if e.cfg.Observer != nil {
 			e.cfg.Observer.Decided(s)
 		}
@@ -145,8 +143,6 @@ func (r *runner) conclude(decide func(generation.Progress) error) {
 		} else {
 			r.stage.End(e.life, final, s.Status(final))
 		}
-		if e.cfg.Results.Await(e.intake, s.Tip.Seq) == nil {
-			e.forget(key)
-		}
+		r.forget(s.Tip.Seq)
 	})
 }

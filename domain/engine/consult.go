@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,12 +54,13 @@ func (e *Engine) Screen(ctx context.Context, key domain.Key, fields event.Open, 
 		return s, nil
 	}
 	verdict := e.consult(ctx, rules, callout.Question{Key: key, Open: fields, Stage: guard.Input, Text: callout.Join(inputs)})
-	s.Matches, s.Checks, s.Fault = generation.AddMatches(s.Matches, verdict.Matches...), verdict.Checks, verdict.Fault
-	if s.Fault == nil {
+	if verdict.Fault == nil {
 		local := len(s.Matches)
 		s.Mask(verdict.Masks, p.Name, inputs, e.cfg.Limits.HoldBack)
 		callout.Credit(s.Matches[local:])
+		verdict.Confirm(callout.Question{Text: callout.Join(inputs)})
 	}
+	s.Matches, s.Checks, s.Fault = generation.AddMatches(s.Matches, verdict.Matches...), verdict.Checks, cmp.Or(s.Fault, verdict.Fault)
 	// A checker cut off by its caller is not one that is down.
 	return s, ctx.Err()
 }

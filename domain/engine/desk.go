@@ -9,6 +9,7 @@ import (
 
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/action"
+	"github.com/draftgate/draftgate/domain/ledger"
 )
 
 // desk is one register in memory. It stays while anyone uses it, and until Results
@@ -23,6 +24,8 @@ type desk struct {
 
 	mu       sync.Mutex
 	register *action.Register
+	// early has the records that were heard of while the register was being read.
+	early []ledger.Entry
 	// changes has a channel for each action that someone waits on.
 	changes map[string]chan struct{}
 	driven  map[string]bool
@@ -49,10 +52,12 @@ func (e *Engine) desk(ref action.Ref) (*desk, error) {
 	d.users++
 	e.mu.Unlock()
 
-	var err error
+	err := e.sync(e.life)
 	d.mu.Lock()
-	if d.register == nil {
-		d.register, err = e.cfg.Results.Register(key.workspace, key.register)
+	if d.register == nil && err == nil {
+		if d.register, err = e.cfg.Results.Register(key.workspace, key.register); err == nil {
+			err, d.early = d.register.Fold(d.early), nil
+		}
 	}
 	d.mu.Unlock()
 	if err != nil {
@@ -108,7 +113,9 @@ func (d *desk) do(id string, cmd action.Command) (action.Action, error) {
 		}
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.register.Apply(*rec)
+		if rec.Seq > d.register.Tip.Seq { // or it has been heard of already
+			d.register.Apply(*rec)
+		}
 		d.stir(rec.Touches())
 		if d.e.cfg.Observer != nil && rec.State != "" {
 			d.e.cfg.Observer.Acted(d.register.Actions[rec.Action])
@@ -118,6 +125,12 @@ func (d *desk) do(id string, cmd action.Command) (action.Action, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.register.Actions[id], err
+}
+
+func (d *desk) tip() uint64 {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.register.Tip.Seq
 }
 
 func (d *desk) reload() error {
@@ -130,8 +143,10 @@ func (d *desk) reload() error {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	err = d.register.Fold(entries)
-	d.stir(slices.Sorted(maps.Keys(d.register.Actions)))
+	before := d.register.Tip
+	if err = d.register.Fold(entries); d.register.Tip != before {
+		d.stir(slices.Sorted(maps.Keys(d.register.Actions)))
+	}
 	return final(err)
 }
 
@@ -180,12 +195,23 @@ func (e *Engine) Act(ctx context.Context, ref action.Ref, cmd action.Command) (a
 		return action.Action{}, err
 	}
 	defer d.leave()
-	return detached(ctx, d.spawn, func() (action.Action, error) { return d.do(ref.ID, cmd) })
+	return detached(ctx, d.spawn, func() (action.Action, error) {
+		before := d.tip()
+		a, err := d.do(ref.ID, cmd)
+		// An answer that wrote nothing has not been held against the ledger.
+		if d.tip() == before && d.reload() == nil && d.tip() != before {
+			return d.do(ref.ID, cmd)
+		}
+		return a, err
+	})
 }
 
 // Action returns an action. With a wait, it holds for up to that long until the
 // action is settled or unknown.
 func (e *Engine) Action(ctx context.Context, ref action.Ref, wait time.Duration) (action.Action, error) {
+	if err := e.sync(ctx); err != nil {
+		return action.Action{}, err
+	}
 	a, err := e.peekAction(ref)
 	if err != nil || wait <= 0 || a.AtRest() {
 		return a, err

@@ -115,7 +115,7 @@ func (e *Engine) runOf(a action.Action) (*policy.Policy, *policy.Run, error) {
 
 // CanCompensate refuses an action for whose tool the policy has no compensate_url.
 func (e *Engine) CanCompensate(ref action.Ref) error {
-	a, err := e.peekAction(ref)
+	a, err := e.Action(e.intake, ref, 0)
 	if err != nil {
 		return err
 	}
@@ -136,8 +136,14 @@ func (e *Engine) recheck(p *policy.Policy, a action.Action) error {
 	if err != nil {
 		return err
 	}
-	if _, fault := contract.Validate("", []policy.Call{{Name: a.Tool, Arguments: a.Arguments}}); fault != nil {
+	call := policy.Call{Name: a.Tool, Arguments: a.Arguments}
+	if _, fault := contract.Validate("", []policy.Call{call}); fault != nil {
 		return errors.New(fault.Detail)
+	}
+	if a.Approval.Reason == "" && p.Version != a.PolicyVersion {
+		if plan, fault := contract.Plan(call); fault != nil || plan.NeedsApproval {
+			return errors.New("the policy has come to require an approval, which nobody gave")
+		}
 	}
 	return nil
 }
@@ -161,7 +167,7 @@ func (d *desk) send(a action.Action, changed <-chan struct{}) error {
 		_, err := d.do(a.ID, action.Refuse{Digest: a.Digest, Detail: refusal.Error()})
 		return err
 	}
-	token, timeout := rand.Text(), time.Duration(run.Timeout)
+	token, timeout := e.node()+"/"+rand.Text(), time.Duration(run.Timeout)
 	a, err := d.do(a.ID, action.Dispatch{Seen: a, Token: token, Timeout: timeout, Idempotent: run.Idempotent, PolicyVersion: p.Version})
 	if err != nil || a.Attempt.Token != token || a.State != action.Dispatched {
 		return err
@@ -244,7 +250,14 @@ func (d *desk) notify(a action.Action) {
 		if !e.sleep(time.Now().Add(delay(tries)), nil) {
 			return
 		}
-		if a, _ = d.watch(a.ID); a.Notice() != notice {
+		// An unknown outcome that is being sent again may turn unknown again.
+		for digest := a.Digest; ; {
+			var changed <-chan struct{}
+			if a, changed = d.watch(a.ID); a.Digest != digest || a.State != action.Dispatched || await(e.intake, changed) != nil {
+				break
+			}
+		}
+		if a.Notice() != notice {
 			return
 		}
 	}

@@ -8,17 +8,22 @@
 // A commit may order actions. Each register in use has a desk, through which its
 // decisions go to the Ledger in turn, and each unsettled action a driver, which
 // waits for approval, dispatches the call and finds out how it went.
+//
+// In a Cluster the oldest node folds the inbox, and a live generation runs where its
+// connection is. Every other node gets at a runner by asking its node a Question,
+// which a node on its own puts to itself.
 package engine
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/draft"
@@ -37,6 +42,8 @@ type Config struct {
 	// Tools is needed only if a tool has run, and Notifier only if someone listens.
 	Tools    Tools
 	Notifier Notifier
+	// Cluster is nil for a node on its own.
+	Cluster Cluster
 	// Observer may be nil.
 	Observer Observer
 	// Policies must give out no policy before StorePolicy has had it, apart from
@@ -54,7 +61,7 @@ type Engine struct {
 	// it stops taking more.
 	life, intake     context.Context
 	kill, stopIntake context.CancelFunc
-	loops            sync.WaitGroup
+	loops, leases    sync.WaitGroup
 
 	// A runner stays here until Results has its decision, so between the two
 	// every generation is known without asking the ledger.
@@ -65,20 +72,28 @@ type Engine struct {
 	desks     map[deskKey]*desk
 	attending map[domain.Key]chan struct{}
 	slots     map[slotKey]chan struct{}
+	// awaited has the generations for whose decision someone waits.
+	awaited map[domain.Key]chan struct{}
+	// versions has the policy versions that were read from the ledger.
+	versions map[string]*policy.Policy
 	// jobs counts the work in the background, which may spawn more. idle is
 	// signalled when there is none, and after closed there never will be.
 	jobs   int
 	idle   sync.Cond
 	closed bool
 
-	folded Watermark
+	// leading says that this node folds the inbox, and has caught up.
+	leading   atomic.Bool
+	stepDowns atomic.Int64
+	roster    atomic.Pointer[roster]
+	folded    Watermark
 	// Ledger writes are counted so that the fold cannot run away from the disk.
 	writesBegun, writesEnded atomic.Uint64
 	written                  Watermark
 	// troubled counts the writes that have failed and are being tried again.
 	troubled atomic.Int64
 
-	open, duplicates, late atomic.Int64
+	undecided, duplicates, late atomic.Int64
 }
 
 // Start takes up the generations that were open at the last stop, and returns
@@ -87,11 +102,14 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	e := &Engine{
 		cfg: cfg, runners: map[domain.Key]*runner{}, desks: map[deskKey]*desk{},
 		attending: map[domain.Key]chan struct{}{}, slots: map[slotKey]chan struct{}{},
+		awaited: map[domain.Key]chan struct{}{}, versions: map[string]*policy.Policy{},
 	}
 	e.idle.L = &e.mu
 	e.life, e.kill = context.WithCancel(context.WithoutCancel(ctx))
 	e.intake, e.stopIntake = context.WithCancel(e.life)
-	if err := e.start(ctx); err != nil {
+	stop := context.AfterFunc(ctx, e.kill)
+	if err := e.start(ctx); !stop() || err != nil {
+		err = cmp.Or(ctx.Err(), err)
 		e.kill()
 		e.Close(ctx)
 		return nil, err
@@ -105,22 +123,17 @@ func (e *Engine) start(ctx context.Context) error {
 			return fmt.Errorf("storing the policy %s: %w", p.Name, err)
 		}
 	}
-	if err := e.resumeActions(ctx); err != nil {
-		return fmt.Errorf("resuming actions: %w", err)
-	}
-	if err := e.resume(ctx); err != nil {
-		return fmt.Errorf("resuming open generations: %w", err)
-	}
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	e.loops.Go(func() {
-		if err := e.cfg.Inbox.Follow(e.intake, e.fold); err != nil {
-			e.cfg.Log.Error("the inbox cannot be read", "error", err)
-			fail(err)
+	if e.cfg.Cluster == nil {
+		if _, err := e.lead(ctx); err != nil {
+			return fmt.Errorf("taking up what was open at the last stop: %w", err)
 		}
-	})
-	if err := e.catchUp(ctx); err != nil {
-		return fmt.Errorf("folding the inbox: %w", errors.Join(err, context.Cause(ctx)))
+	} else {
+		e.roster.Store(&roster{nodes: []string{e.node()}})
+		if err := cmp.Or(e.cfg.Cluster.Join(e), e.beat(ctx)); err != nil {
+			return fmt.Errorf("joining the other nodes: %w", err)
+		}
+		e.leases.Go(e.keepLease)
+		e.loops.Go(e.watchRoster)
 	}
 	e.loops.Go(e.sweep)
 	return nil
@@ -143,6 +156,10 @@ func (e *Engine) Close(ctx context.Context) {
 	e.closed = true
 	e.mu.Unlock()
 	e.kill()
+	e.leases.Wait()
+	if e.cfg.Cluster != nil {
+		e.cfg.Cluster.Leave(ctx)
+	}
 }
 
 // spawn runs f in the background, unless the engine has closed.
@@ -168,9 +185,11 @@ func (e *Engine) Ready() error {
 	switch {
 	case e.intake.Err() != nil:
 		return domain.Errorf(domain.CodeUnavailable, "the server is shutting down")
+	case e.cfg.Cluster != nil && time.Since(e.roster.Load().at) > LeaseFor:
+		return domain.Errorf(domain.CodeUnavailable, "the NATS cluster cannot be reached, or has no quorum")
 	case e.troubled.Load() > 0:
 		return domain.Errorf(domain.CodeUnavailable, "the ledger cannot be written; the server's log has the cause")
-	case e.open.Load() >= int64(e.cfg.Limits.OpenGenerations):
+	case e.undecided.Load() >= int64(e.cfg.Limits.OpenGenerations):
 		return domain.Errorf(domain.CodeOverloaded, "%s", e.tooMany())
 	}
 	return nil
@@ -190,7 +209,7 @@ type Stats struct {
 
 // Stats returns the counts since the start.
 func (e *Engine) Stats() Stats {
-	return Stats{Open: e.open.Load(), Duplicates: e.duplicates.Load(), Late: e.late.Load()}
+	return Stats{Open: e.undecided.Load(), Duplicates: e.duplicates.Load(), Late: e.late.Load()}
 }
 
 func (e *Engine) find(key domain.Key) *runner {
@@ -218,10 +237,17 @@ func (e *Engine) claim(key domain.Key, admit func() error) (r *runner, made bool
 	return r, true, nil
 }
 
-func (e *Engine) forget(key domain.Key) {
+// forget takes a runner out of memory, once Results has the record seq.
+func (r *runner) forget(seq uint64) {
+	e := r.e
+	if seq > 0 && e.cfg.Results.Await(e.intake, seq) != nil {
+		return
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	delete(e.runners, key)
+	if e.runners[r.key] == r {
+		delete(e.runners, r.key)
+	}
 }
 
 func (e *Engine) all() []*runner {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -22,33 +23,35 @@ type Feed struct {
 
 // Attach ties an open generation without content to a connection.
 func (e *Engine) Attach(ctx context.Context, key domain.Key) (*Feed, error) {
-	taken := domain.Errorf(domain.CodeConflict, "generation %s already has content, or has ended; open a new one", key.ID)
-	r := e.current(ctx, key)
-	if r == nil {
-		if _, err := e.cfg.Results.State(key); err != nil {
+	a, err := e.ask(ctx, Question{Key: key, Lend: new(e.node())})
+	if err != nil {
+		return nil, err
+	}
+	r := e.find(key)
+	if !a.Running || r == nil {
+		s, err := e.cfg.Results.State(key)
+		if !a.Running && (err == nil || r != nil) {
+			err = errTaken(key)
+		}
+		if err == nil { // another node has lent it
+			r, err = e.adopt(ctx, s)
+		}
+		if r == nil || err != nil {
+			return nil, cmp.Or(err, errTaken(key))
+		}
+		if err := r.reserve(false); err != nil {
 			return nil, err
 		}
-		return nil, taken
-	}
-	r.mu.Lock()
-	free := !r.live && !r.sealed && r.window.Next() == 1 && r.window.Waiting() == 0
-	if free {
-		r.live = true
-		r.hear(time.Now())
-	}
-	r.mu.Unlock()
-	if !free {
-		return nil, taken
 	}
 	attached := make(chan struct{})
 	e.spawnWrite(func() error {
 		if err := r.await(e.life, r.opened); err != nil {
 			return err
 		}
-		return r.record(generation.Attach{At: time.Now()})
+		return r.record(generation.Attach{At: time.Now(), Node: e.node()})
 	}, func(err error) {
 		if err != nil {
-			r.drop(err)
+			r.drop(err, 0)
 		}
 		close(attached)
 	})
@@ -59,11 +62,27 @@ func (e *Engine) Attach(ctx context.Context, key domain.Key) (*Feed, error) {
 	return &Feed{r}, nil
 }
 
+func errTaken(key domain.Key) error {
+	return domain.Errorf(domain.CodeConflict, "generation %s already has content, or has ended; open a new one", key.ID)
+}
+
+// reserve keeps the generation for a connection, to this node or to another. It takes mu.
+func (r *runner) reserve(elsewhere bool) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.live || r.sealed || r.window.Next() != 1 || r.window.Waiting() > 0 {
+		return errTaken(r.key)
+	}
+	r.live, r.lent = true, elsewhere
+	r.hear(time.Now())
+	return nil
+}
+
 // interruptIfLive ends a generation whose connection is gone for good. It takes mu.
 func (r *runner) interruptIfLive() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.live && !r.sealed {
+	if r.live && !r.lent && !r.sealed {
 		r.end(generation.Endf(generation.Incomplete, domain.Interrupted, "the server stopped while it was reading the stream"))
 	}
 }
@@ -120,7 +139,9 @@ func (f *Feed) Stopped() <-chan struct{} { return f.r.stopped }
 
 // Decided waits for the decision.
 func (f *Feed) Decided(ctx context.Context) (generation.View, error) {
-	if err := f.r.settle(ctx); err != nil {
+	if err := f.r.settle(ctx); errors.Is(err, errMoved) {
+		return f.r.e.View(ctx, f.r.key, 0)
+	} else if err != nil {
 		return generation.View{}, err
 	}
 	s, d := f.r.snapshot()

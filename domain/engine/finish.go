@@ -31,13 +31,17 @@ func (o *outcome) question(key domain.Key, fields event.Open) callout.Question {
 }
 
 // weigh applies the checkers' verdict, and reports whether it frees a held draft.
-func (o *outcome) weigh(verdict callout.Verdict, p *policy.Policy, end event.End) (freed bool) {
-	switch {
-	case verdict.Fault != nil && (o.ending == nil || verdict.Fault.Reason == domain.GuardrailBlocked):
+func (o *outcome) weigh(verdict *callout.Verdict, p *policy.Policy, end event.End) (freed bool) {
+	if verdict.Fault == nil && p.HoldsDraft() {
+		var masked outcome
+		masked.assembly, masked.output, masked.ending = o.assembly.Again(verdict.Masks, end)
+		if verdict.Confirm(masked.question(domain.Key{}, event.Open{})); verdict.Fault == nil {
+			*o = masked
+			return true
+		}
+	}
+	if verdict.Fault != nil && (o.ending == nil || verdict.Fault.Reason == domain.GuardrailBlocked) {
 		o.ending = generation.Fail(verdict.Fault)
-	case verdict.Fault == nil && p.HoldsDraft():
-		o.assembly, o.output, o.ending = o.assembly.Again(verdict.Masks, end)
-		return true
 	}
 	return false
 }
@@ -80,10 +84,18 @@ func (r *runner) finish(end *event.End, at time.Time) {
 	}
 	ctx, abort := context.WithCancel(r.e.life)
 	r.abort = abort
+	// The inbox outlasts a shutdown, so the next start can ask the checkers again.
+	patience := r.e.intake
+	if r.live {
+		patience = r.e.life
+	}
 	r.e.spawn(func() {
 		defer abort()
 		if question != nil {
-			r.weigh(ctx, &o, r.e.consult(ctx, rules, *question), *end)
+			stop := context.AfterFunc(patience, abort)
+			verdict := r.e.consult(ctx, rules, *question)
+			stop()
+			r.weigh(ctx, &o, verdict, *end)
 		}
 		o.validate(r.key, r.contract)
 		r.mu.Lock()
@@ -105,9 +117,9 @@ func (r *runner) weigh(ctx context.Context, o *outcome, verdict callout.Verdict,
 	if r.consulting = false; ctx.Err() != nil {
 		return
 	}
-	r.progress.Checks = append(r.progress.Checks, verdict.Checks...)
-	r.progress.Matches = generation.AddMatches(r.progress.Matches, verdict.Matches...)
-	if o.weigh(verdict, r.policy, end) {
+	if o.weigh(&verdict, r.policy, end) {
 		r.output, r.held = o.assembly, false
 	}
+	r.progress.Checks = append(r.progress.Checks, verdict.Checks...)
+	r.progress.Matches = generation.AddMatches(r.progress.Matches, verdict.Matches...)
 }

@@ -14,29 +14,19 @@ import (
 
 // Submit puts well-formed event lines in the inbox, and returns their position.
 func (e *Engine) Submit(ctx context.Context, key domain.Key, lines []byte) (uint64, error) {
+	var taken bool
 	if r := e.find(key); r != nil {
 		r.mu.Lock()
-		taken := r.live && !r.sealed
+		taken = r.live && !r.sealed
 		r.mu.Unlock()
-		if taken {
-			return 0, domain.Errorf(domain.CodeConflict, "generation %s is fed by a provider's stream, and takes no events", key.ID)
-		}
+	} else if e.cfg.Cluster != nil {
+		s, _ := e.cfg.Results.State(key) // at worst the events are dropped as late
+		taken = s.Live && !s.Phase().Decided()
+	}
+	if taken {
+		return 0, domain.Errorf(domain.CodeConflict, "generation %s is fed by a provider's stream, and takes no events", key.ID)
 	}
 	return e.cfg.Inbox.Append(ctx, key, lines)
-}
-
-// Settled returns the view after the inbox up to pos: decided, if those events
-// bring a decision.
-func (e *Engine) Settled(ctx context.Context, key domain.Key, pos uint64) (generation.View, error) {
-	if err := e.folded.Wait(ctx, pos); err != nil {
-		return generation.View{}, err
-	}
-	if r := e.find(key); r != nil {
-		if err := r.settle(ctx); err != nil {
-			return generation.View{}, err
-		}
-	}
-	return e.view(ctx, key)
 }
 
 // catchUp returns once everything that is in the inbox now has been folded.
@@ -70,7 +60,7 @@ func (e *Engine) fold(m Message) {
 		e.late.Add(int64(bytes.Count(lines, []byte("\n")) + 1))
 		return
 	}
-	excess := made && e.open.Load() > int64(e.cfg.Limits.OpenGenerations)
+	excess := made && e.undecided.Load() > int64(e.cfg.Limits.OpenGenerations)
 	number := 0
 	for line := range bytes.Lines(m.Data) {
 		number++

@@ -15,33 +15,28 @@ import (
 // before with the same fields, created is false; with others, the error has
 // CodeConflict.
 func (e *Engine) Open(ctx context.Context, key domain.Key, fields event.Open) (view generation.View, created bool, err error) {
-	r, err := e.openOnce(key, fields)
-	if created = r != nil; !created && err == nil {
-		r = e.find(key)
-	}
-	if r != nil {
-		err = r.stored(ctx, r.opened)
-	}
+	a, err := e.ask(ctx, Question{Key: key, Open: &fields})
 	if err == nil {
-		view, err = e.view(ctx, key)
+		view, err = e.view(ctx, key, a)
 	}
-	return view, created, err
+	return view, a.Created, err
 }
 
-// openOnce returns a runner only if it is this call that began the generation.
-func (e *Engine) openOnce(key domain.Key, fields event.Open) (*runner, error) {
-	fields, err := e.resolve(key, fields)
-	for err == nil {
+// open returns the generation's runner, if it still has one.
+func (e *Engine) open(key domain.Key, fields event.Open) (r *runner, created bool, err error) {
+	fields, err = e.resolve(key, fields)
+	for err == nil && r == nil {
 		var first *event.Open
 		if first, err = e.fieldsOf(key); first != nil {
-			return nil, generation.SameOpen(key, *first, fields)
-		} else if err == nil {
-			if r, err := e.create(key, fields, nil); r != nil || err != nil {
-				return r, err
+			if err := generation.SameOpen(key, *first, fields); err != nil {
+				return nil, false, err
 			}
+			return e.find(key), false, nil
+		} else if err == nil {
+			r, err = e.create(key, fields, nil)
 		}
 	}
-	return nil, err
+	return r, r != nil, err
 }
 
 // create begins a generation, or returns nil if someone else just has.
@@ -74,7 +69,7 @@ func (r *runner) begin(fields event.Open, t terms, at time.Time) {
 	r.hear(at)
 	cmd := generation.Open{At: at, Fields: fields, Live: r.live}
 	if r.call != nil {
-		cmd.Charge = r.call.Reserved
+		cmd.Node, cmd.Charge = r.e.node(), r.call.Reserved
 	}
 	if t.policy != nil {
 		cmd.PolicyVersion = t.policy.Version
@@ -82,7 +77,7 @@ func (r *runner) begin(fields event.Open, t terms, at time.Time) {
 	}
 	r.e.spawnWrite(func() error { return r.record(cmd) }, func(err error) {
 		if err != nil {
-			r.drop(err)
+			r.drop(err, 0)
 			close(r.opened)
 			return
 		}
@@ -100,7 +95,11 @@ func (e *Engine) resolve(key domain.Key, fields event.Open) (event.Open, error) 
 	if fields.Parent == "" {
 		return fields, nil
 	}
-	parent, err := e.fieldsOf(domain.Key{Workspace: key.Workspace, ID: fields.Parent})
+	key.ID = fields.Parent
+	parent, err := e.fieldsOf(key)
+	if parent == nil && err == nil && e.sync(e.intake) == nil {
+		parent, err = e.fieldsOf(key)
+	}
 	if parent == nil {
 		return fields, cmp.Or(err, domain.Errorf(domain.CodeInvalid, "the parent %s is not a generation", fields.Parent))
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
@@ -86,8 +87,8 @@ func (e *Engine) poke(key domain.Key) {
 	}
 }
 
-// resumeActions takes up what was left at the last stop. A call that was under way
-// then is unknown from the first moment that anyone can ask.
+// resumeActions takes up every unsettled action. A call that a dead node had under
+// way is unknown at once.
 func (e *Engine) resumeActions(ctx context.Context) error {
 	refs, outbox, err := e.cfg.Results.Unsettled()
 	if err != nil {
@@ -104,6 +105,9 @@ func (e *Engine) resumeActions(ctx context.Context) error {
 	}
 	attended := map[domain.Key]bool{}
 	for _, key := range outbox {
+		e.mu.Lock()
+		attended[key] = attended[key] || e.attending[key] != nil || e.runners[key] != nil
+		e.mu.Unlock()
 		if attended[key] {
 			continue
 		}
@@ -130,7 +134,7 @@ func (e *Engine) resumeAction(ref action.Ref) (action.Action, error) {
 	}
 	defer d.leave()
 	a, _ := d.watch(ref.ID)
-	if a.State == action.Dispatched {
+	if node, _, _ := strings.Cut(a.Attempt.Token, "/"); a.State == action.Dispatched && !e.alive(node) {
 		return a, d.abandon(a)
 	}
 	d.mu.Lock()

@@ -72,6 +72,8 @@ type Results interface {
 	// Reach hurries that.
 	Await(ctx context.Context, seq uint64) error
 	Reach(ctx context.Context, seq uint64) error
+	// Sync returns once every record that any node has stored is projected.
+	Sync(ctx context.Context) error
 }
 
 // Checker gets the verdict of a rule that calls out.
@@ -116,6 +118,10 @@ type Drafts interface {
 type Stage interface {
 	// Show must not block: it is called for every delta.
 	Show(d draft.Draft, status draft.Status)
+	// Flush sends what has been shown at once, and returns its cursor.
+	Flush() int
+	// Leave closes the stage without a last word. Viewers look for the draft anew.
+	Leave()
 	// End shows the final draft and state, and returns once they are stored.
 	End(ctx context.Context, d draft.Draft, status draft.Status)
 }

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
@@ -13,23 +15,6 @@ import (
 // readWait is how long a read waits for the writes before it. Under a backlog it
 // answers with what has been folded.
 const readWait = time.Second
-
-// current returns a generation's runner, if it has one, once the events that the
-// inbox has acknowledged so far have taken effect.
-func (e *Engine) current(ctx context.Context, key domain.Key) *runner {
-	r := e.find(key)
-	if r == nil {
-		if known, _ := e.cfg.Results.Has(key); known { // the read that follows reports an error
-			return nil
-		}
-	}
-	ctx, cancel := context.WithTimeout(ctx, readWait)
-	defer cancel()
-	if r == nil || r.takesInbox() {
-		_ = e.catchUp(ctx)
-	}
-	return e.find(key)
-}
 
 // takesInbox takes mu.
 func (r *runner) takesInbox() bool {
@@ -62,43 +47,54 @@ func (r *runner) settle(ctx context.Context) error {
 	return nil
 }
 
-// refresh makes the read that follows see every write acknowledged before it.
-func (e *Engine) refresh(ctx context.Context, key domain.Key) {
-	if r := e.current(ctx, key); r != nil && !r.waitsForCheckers() {
-		ctx, cancel := context.WithTimeout(ctx, readWait)
-		defer cancel()
-		_ = r.settle(ctx)
-	}
-}
-
-// State returns where a generation stands, provisional progress included.
+// State returns where a generation stands, provisional progress included. It sees
+// every event and decision that was acknowledged before.
 func (e *Engine) State(ctx context.Context, key domain.Key) (generation.State, error) {
-	e.refresh(ctx, key)
-	return e.Peek(key)
+	a, err := e.ask(ctx, Question{Key: key})
+	if err != nil {
+		return generation.State{}, err
+	}
+	s, _, err := e.peek(key, a)
+	return s, err
 }
 
 // Exists fails with CodeNotFound if no event has come under this key.
 func (e *Engine) Exists(ctx context.Context, key domain.Key) error {
-	if e.find(key) != nil {
+	if known, _ := e.cfg.Results.Has(key); known || e.find(key) != nil { // State reports an error
 		return nil
 	}
 	_, err := e.State(ctx, key)
 	return err
 }
 
-// Peek is State without waiting for the inbox.
+// Peek is State without waiting for the inbox, and without asking another node.
 func (e *Engine) Peek(key domain.Key) (generation.State, error) {
-	s, _, err := e.peek(key)
+	s, _, err := e.peek(key, Answer{})
 	return s, err
 }
 
-// peek also returns the draft, if a runner has it.
-func (e *Engine) peek(key domain.Key) (s generation.State, d *draft.Draft, err error) {
-	if r := e.find(key); r != nil {
+// peek reads from the generation's runner, which also has the draft, or else from
+// Results and what its own node has answered.
+func (e *Engine) peek(key domain.Key, a Answer) (s generation.State, d *draft.Draft, err error) {
+	if r := e.find(key); r != nil && r.dropped.Load() == nil {
 		d = new(draft.Draft)
 		s, *d = r.snapshot()
-	} else if s, err = e.cfg.Results.State(key); err != nil {
-		return s, nil, err
+	}
+	// In a cluster, another node may have added to a decided generation.
+	if d == nil || e.cfg.Cluster != nil && s.Phase().Decided() {
+		stored, err := e.cfg.Results.State(key)
+		switch {
+		case err == nil && stored.Tip.N >= s.Tip.N:
+			s = stored
+		case d != nil:
+		case a.Running && domain.Is(err, domain.CodeNotFound):
+			s.Key = key
+		default:
+			return s, nil, err
+		}
+	}
+	if d == nil && s.Exists() && !s.Phase().Decided() {
+		s.History, s.LastSeq = slices.Concat(s.History, a.Steps), a.LastSeq
 	}
 	s, err = e.withActions(e.life, s)
 	return s, d, err
@@ -107,26 +103,79 @@ func (e *Engine) peek(key domain.Key) (s generation.State, d *draft.Draft, err e
 // View returns a generation with its draft. With a wait, it holds for up to that
 // long until the generation is decided.
 func (e *Engine) View(ctx context.Context, key domain.Key, wait time.Duration) (generation.View, error) {
-	e.refresh(ctx, key)
-	if r := e.find(key); r != nil && wait > 0 {
-		held, cancel := context.WithTimeout(ctx, wait)
-		defer cancel()
-		_ = await(held, r.decided)
-	}
-	// A wait that was cut short still gets its answer.
-	return e.view(context.WithoutCancel(ctx), key)
+	held, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	// A wait that is cut short still gets its answer.
+	return e.viewWhen(context.WithoutCancel(ctx), held, Question{Key: key}, func(a Answer) bool { return a.Running })
 }
 
-func (e *Engine) view(ctx context.Context, key domain.Key) (generation.View, error) {
-	s, held, err := e.peek(key)
+// Settled returns the view after the inbox up to pos: decided, if those events
+// bring a decision.
+func (e *Engine) Settled(ctx context.Context, key domain.Key, pos uint64) (generation.View, error) {
+	view, err := e.viewWhen(ctx, ctx, Question{Key: key, Pos: pos}, func(a Answer) bool { return a.Running && a.Sealed })
+	return view, cmp.Or(err, ctx.Err())
+}
+
+// viewWhen asks, and while the answer calls for it and held lasts, waits for the
+// decision and asks again.
+func (e *Engine) viewWhen(ctx, held context.Context, q Question, waits func(Answer) bool) (generation.View, error) {
+	var decided <-chan struct{}
+	for {
+		a, err := e.ask(ctx, q)
+		switch {
+		case err == nil && held.Err() == nil && a.Behind:
+		case err != nil || held.Err() != nil || !waits(a):
+			if decided != nil && !a.Running {
+				e.announce(q.Key) // nothing else would clear the channel away
+			}
+			if err != nil {
+				return generation.View{}, err
+			}
+			return e.view(ctx, q.Key, a)
+		case decided == nil || closed(decided):
+			decided = e.decision(q.Key) // and look again, in case it has just come
+		default:
+			// Asking again now and then brings word of a ledger that is stuck.
+			round, cancel := context.WithTimeout(held, writeWait)
+			_ = await(round, decided)
+			cancel()
+		}
+	}
+}
+
+// decision returns a channel that is closed when a generation may have been decided.
+func (e *Engine) decision(key domain.Key) <-chan struct{} {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.awaited[key] == nil {
+		e.awaited[key] = make(chan struct{})
+	}
+	return e.awaited[key]
+}
+
+func (e *Engine) announce(key domain.Key) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if decided := e.awaited[key]; decided != nil {
+		close(decided)
+		delete(e.awaited, key)
+	}
+}
+
+func (e *Engine) view(ctx context.Context, key domain.Key, a Answer) (generation.View, error) {
+	s, held, err := e.peek(key, a)
 	if err != nil {
 		return generation.View{}, err
 	} else if held != nil {
 		return s.ViewWith(*held), nil
 	}
 	d, ok := s.ResultDraft()
-	if !ok {
+	// The log may be a moment behind the node that writes it.
+	want := max(a.Cursor, s.Draft.Cursor)
+	for tries := 0; !ok && want > 0; tries++ {
 		d, err = e.cfg.Drafts.Recall(ctx, s)
+		fresh := e.cfg.Cluster != nil && (a.Running || time.Since(s.Last().At) < readWait)
+		ok = err != nil || d.Cursor() >= want || !fresh || tries == 20 || !e.sleep(time.Now().Add(10*time.Millisecond), nil)
 	}
 	return s.ViewWith(d), err
 }

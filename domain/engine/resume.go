@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/generation"
@@ -38,7 +40,18 @@ func StorePolicy(ctx context.Context, l Ledger, p *policy.Policy) error {
 	return err
 }
 
-func (e *Engine) loadPolicy(ctx context.Context, version string) (*policy.Policy, error) {
+// policyAt returns a version of a policy, whatever the configuration says now.
+func (e *Engine) policyAt(ctx context.Context, s generation.State) (*policy.Policy, error) {
+	version := s.PolicyVersion
+	if p, err := e.cfg.Policies.In(s.Key.Workspace, s.Open.Policy); err == nil && p.Version == version {
+		return p, nil
+	}
+	e.mu.Lock()
+	p := e.versions[version]
+	e.mu.Unlock()
+	if p != nil || version == "" {
+		return p, nil
+	}
 	entries, err := e.cfg.Ledger.Load(ctx, policyHeader(version))
 	if err != nil {
 		return nil, err
@@ -47,45 +60,64 @@ func (e *Engine) loadPolicy(ctx context.Context, version string) (*policy.Policy
 	if len(entries) == 0 || json.Unmarshal(entries[0].Data, &stored) != nil {
 		return nil, fmt.Errorf("the ledger has no readable record of policy version %s", version)
 	}
-	return policy.Compile(stored.Name, stored.Spec)
+	p, err = policy.Compile(stored.Name, stored.Spec)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.versions[version] = p
+	return p, err
 }
 
-// resume makes a runner for each generation that the ledger shows as open. It
-// continues under the policy version that it began with, whatever the
-// configuration says now.
+// resume takes up the actions and the open generations that no living node holds.
+// Those that had a connection end as interrupted.
 func (e *Engine) resume(ctx context.Context) error {
-	states, err := e.cfg.Results.Undecided()
-	if err != nil {
+	if err := cmp.Or(e.sync(ctx), e.resumeActions(ctx)); err != nil {
 		return err
 	}
-	versions := map[string]*policy.Policy{}
-	for _, p := range e.cfg.Policies.All() {
-		versions[p.Version] = p
-	}
+	states, err := e.cfg.Results.Undecided()
+	var adopting errgroup.Group
+	adopting.SetLimit(32)
 	for _, s := range states {
-		if v := s.PolicyVersion; v != "" && versions[v] == nil {
-			if versions[v], err = e.loadPolicy(ctx, v); err != nil {
-				return err
+		if s.Live && e.alive(s.Node) || e.find(s.Key) != nil {
+			continue
+		}
+		adopting.Go(func() error {
+			r, err := e.adopt(ctx, s)
+			if r != nil {
+				r.interruptIfLive()
 			}
-		}
-		recalled, err := e.cfg.Drafts.Recall(ctx, s)
-		if err != nil {
 			return err
-		}
-		r := e.newRunner(s, recalled)
-		e.mu.Lock()
-		e.runners[s.Key] = r
-		e.mu.Unlock()
-		r.resume(versions[s.PolicyVersion])
-		r.interruptIfLive()
+		})
 	}
-	return nil
+	return cmp.Or(adopting.Wait(), err)
 }
 
-// resume takes mu. Without a policy, the open had been refused.
-func (r *runner) resume(p *policy.Policy) {
-	r.mu.Lock()
+// adopt makes a runner for an open generation, unless it has one. It continues under
+// the policy version that it began with.
+func (e *Engine) adopt(ctx context.Context, s generation.State) (*runner, error) {
+	p, err := e.policyAt(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	recalled, err := e.cfg.Drafts.Recall(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	e.mu.Lock()
+	if e.runners[s.Key] != nil {
+		e.mu.Unlock()
+		return nil, nil
+	}
+	r := e.newRunner(s, recalled)
+	r.mu.Lock() // nobody else can have it yet
 	defer r.mu.Unlock()
+	e.runners[s.Key] = r
+	e.mu.Unlock()
+	r.resume(p)
+	return r, nil
+}
+
+// resume gets no policy if the open had been refused.
+func (r *runner) resume(p *policy.Policy) {
 	close(r.opened)
 	t, err := terms{}, domain.Errorf(domain.CodeInvalid, "the server stopped while it was refusing this generation's open event")
 	if p != nil {

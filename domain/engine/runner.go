@@ -41,7 +41,8 @@ type runner struct {
 	// recalled is what viewers had before a restart.
 	recalled draft.Draft
 
-	live bool
+	// lent says that the connection is to another node, which is about to take over.
+	live, lent bool
 	// call is set for a generation of the gateway, and free if it costs nothing.
 	call *Call
 	free bool
@@ -60,7 +61,7 @@ type runner struct {
 }
 
 func (e *Engine) newRunner(s generation.State, recalled draft.Draft) *runner {
-	e.open.Add(1)
+	e.undecided.Add(1)
 	return &runner{
 		e: e, key: s.Key, state: s, writing: newTurn(), recalled: recalled, stage: e.cfg.Drafts.Begin(s.Key, recalled),
 		opened: make(chan struct{}), stopped: make(chan struct{}), concluding: make(chan struct{}), decided: make(chan struct{}),

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
@@ -43,12 +44,17 @@ func (e *Engine) expire(now time.Time) {
 		}
 		r.mu.Unlock()
 	}
-	if len(due) == 0 || e.catchUp(e.intake) != nil {
+	if len(due) == 0 {
 		return
 	}
+	ctx, cancel := context.WithTimeout(e.intake, writeWait)
+	defer cancel()
+	caughtUp := e.leading.Load() && e.catchUp(ctx) == nil
 	for _, r := range due {
 		r.mu.Lock()
-		r.expire(now)
+		if caughtUp || r.live {
+			r.expire(now)
+		}
 		r.mu.Unlock()
 	}
 }
@@ -75,6 +81,7 @@ func (r *runner) overdue(now time.Time) *generation.Ending {
 
 // trim returns the position before which the inbox is now empty.
 func (e *Engine) trim(trimmed uint64) uint64 {
+	stepDowns := e.stepDowns.Load() // one meanwhile would have hidden runners
 	keep := e.folded.At() + 1
 	for _, r := range e.all() {
 		r.mu.Lock()
@@ -83,7 +90,7 @@ func (e *Engine) trim(trimmed uint64) uint64 {
 		}
 		r.mu.Unlock()
 	}
-	if keep <= trimmed || e.intake.Err() != nil { // the last events may have been passed over
+	if keep <= trimmed || !e.leading.Load() || e.stepDowns.Load() != stepDowns || e.intake.Err() != nil { // the last events may have been passed over
 
 		return trimmed
 	}

@@ -41,7 +41,7 @@ func (e *Engine) Revise(ctx context.Context, key domain.Key, base int, text stri
 	if err != nil {
 		return generation.View{}, err
 	}
-	return e.view(ctx, key)
+	return e.view(ctx, key, Answer{})
 }
 
 // vet takes a whole text the way that a model's deltas go.
@@ -53,7 +53,7 @@ func (e *Engine) vet(ctx context.Context, s generation.State, t terms, text stri
 	}
 	if rules := t.policy.Callouts(guard.Output); o.ending == nil && len(rules) > 0 {
 		verdict := e.consult(ctx, rules, o.question(s.Key, s.Open))
-		o.weigh(verdict, t.policy, end)
+		o.weigh(&verdict, t.policy, end)
 		checks, matches = verdict.Checks, verdict.Matches
 	}
 	o.validate(s.Key, t.contract)
@@ -76,7 +76,7 @@ func (e *Engine) Retract(ctx context.Context, key domain.Key, version int, by ge
 	if err != nil {
 		return generation.View{}, err
 	}
-	return e.view(ctx, key)
+	return e.view(ctx, key, Answer{})
 }
 
 // amend adds a record to a generation that is decided, and returns once reads see it.
@@ -89,8 +89,8 @@ func (e *Engine) amend(ctx context.Context, key domain.Key, cmd generation.Comma
 		if err == nil {
 			err = e.cfg.Results.Reach(e.life, s.Tip.Seq)
 		}
-		if err == nil {
-			e.forget(key) // its runner, if it is still there, has the state before
+		if r := e.find(key); r != nil && err == nil {
+			r.forget(s.Tip.Seq) // it has the state before
 		}
 		return s, err
 	})

@@ -39,6 +39,13 @@ func (w *Watermark) Rise(pos uint64) {
 	}
 }
 
+// Reset goes back to 0, for a log that will be read again from its start.
+func (w *Watermark) Reset() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.at = 0
+}
+
 // Wait returns once the position is at least pos, or with ctx's error.
 func (w *Watermark) Wait(ctx context.Context, pos uint64) error {
 	w.mu.Lock()
@@ -56,10 +63,8 @@ func (w *Watermark) Wait(ctx context.Context, pos uint64) error {
 }
 
 func await(ctx context.Context, done <-chan struct{}) error {
-	select {
-	case <-done:
+	if closed(done) {
 		return nil
-	default:
 	}
 	select {
 	case <-done:

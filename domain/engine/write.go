@@ -127,26 +127,41 @@ func newSalt() (salt ledger.Salt) {
 	return salt
 }
 
-// drop gives up a generation whose record can never be stored, as when another
-// node has taken its id, and tells all who wait for it why. It takes mu.
-func (r *runner) drop(cause error) {
-	r.mu.Lock()
-	if r.dropped.Load() != nil {
-		r.mu.Unlock()
+// drop gives up a generation that this runner can never decide, as when another node
+// has taken it, and tells all who wait for it why. The runner stays until the record
+// seq is projected. It takes mu.
+func (r *runner) drop(cause error, seq uint64) {
+	e := r.e
+	if !r.retire(cause) || e.life.Err() != nil { // the next start takes it up
 		return
 	}
-	r.dropped.Store(&cause)
-	r.freeze()
-	s, d := r.state, r.recalled
-	r.mu.Unlock()
-	e := r.e
-	e.open.Add(-1)
-	close(r.decided)
-	if e.life.Err() == nil { // otherwise the next start takes it up
+	if !errors.Is(cause, errMoved) {
 		e.cfg.Log.Warn("gave up a generation", "generation", r.key.ID, "error", cause)
-		r.stage.End(e.life, d, s.Status(d))
-		e.forget(r.key)
 	}
+	r.stage.Leave()
+	if seq == 0 {
+		r.forget(0)
+	} else {
+		e.spawn(func() { r.forget(seq) })
+	}
+}
+
+// retire ends the runner's work, with a cause unless its decision is stored. It
+// reports whether this call was the first, and takes mu.
+func (r *runner) retire(cause error) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if closed(r.decided) {
+		return false
+	}
+	if cause != nil {
+		r.dropped.Store(&cause)
+	}
+	r.freeze()
+	r.e.undecided.Add(-1)
+	close(r.decided)
+	r.e.announce(r.key)
+	return true
 }
 
 // await waits for a channel that a ledger write closes, unless the runner is dropped.

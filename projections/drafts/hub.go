@@ -32,7 +32,9 @@ type Log interface {
 // Hub holds the stages of one node.
 type Hub struct {
 	frames Log
-	log    *slog.Logger
+	// broadcast is nil unless there are other nodes.
+	broadcast Broadcast
+	log       *slog.Logger
 
 	mu     sync.Mutex
 	stages map[domain.Key]*stage
@@ -50,13 +52,15 @@ func New(frames Log, log *slog.Logger) *Hub {
 
 // Begin implements engine.Drafts.
 func (h *Hub) Begin(key domain.Key, shown draft.Draft) engine.Stage {
-	status := generation.State{}.Status(shown)
-	s := &stage{hub: h, key: key, draft: shown, status: status}
-	s.shown = &edition{draft: shown, status: status, stale: make(chan struct{})}
+	s := h.newStage(key, shown, generation.State{}.Status(shown))
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.stages[key] = s
 	return s
+}
+
+func (h *Hub) newStage(key domain.Key, shown draft.Draft, status draft.Status) *stage {
+	return &stage{hub: h, key: key, draft: shown, status: status, shown: &edition{draft: shown, status: status, stale: make(chan struct{})}}
 }
 
 func (h *Hub) find(key domain.Key) *stage {

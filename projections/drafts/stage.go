@@ -12,6 +12,8 @@ import (
 type stage struct {
 	hub *Hub
 	key domain.Key
+	// mirrored says that another node writes the log.
+	mirrored bool
 
 	mu sync.Mutex
 	// draft and status are the engine's latest word; shown is what viewers have.
@@ -86,9 +88,34 @@ func (s *stage) End(ctx context.Context, d draft.Draft, status draft.Status) {
 	s.mu.Unlock()
 
 	s.report(s.hub.frames.AppendLast(ctx, s.key, frames[len(frames)-1].JSON))
+	s.remove()
+}
+
+// Flush implements engine.Stage.
+func (s *stage) Flush() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cut()
+	return s.shown.status.Cursor
+}
+
+// Leave implements engine.Stage.
+func (s *stage) Leave() {
+	s.remove()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if before := s.shown; before.stale != nil {
+		s.shown = &edition{number: before.number + 1, draft: before.draft, status: before.status}
+		close(before.stale)
+	}
+}
+
+func (s *stage) remove() {
 	s.hub.mu.Lock()
 	defer s.hub.mu.Unlock()
-	delete(s.hub.stages, s.key)
+	if s.hub.stages[s.key] == s {
+		delete(s.hub.stages, s.key)
+	}
 }
 
 // behind needs mu.
@@ -110,7 +137,7 @@ func (s *stage) cut() {
 	for _, f := range s.shown.frames {
 		// End stores the last state itself, and those before the commit say nothing
 		// that a delta does not.
-		if f.Type == draft.TypeDelta || !s.final && len(s.status.Actions) > 0 {
+		if !s.mirrored && (f.Type == draft.TypeDelta || !s.final && len(s.status.Actions) > 0) {
 			s.report(s.hub.frames.Append(s.key, f.JSON))
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/action"
+	"github.com/draftgate/draftgate/domain/draft"
 	"github.com/draftgate/draftgate/domain/generation"
 )
 
@@ -25,7 +27,13 @@ func (h *Hub) Watch(ctx context.Context, states States, key domain.Key, from int
 	if err != nil {
 		return nil, nil, err
 	}
-	if s := h.find(key); s != nil {
+	s := h.find(key)
+	if s == nil && h.broadcast != nil && !action.Final(state.Status(draft.Draft{})) {
+		if s, err = h.mirror(ctx, states, key); err != nil {
+			return nil, nil, err
+		}
+	}
+	if s != nil && state.Erased == nil {
 		// Cutting now leaves this viewer where the next live frame will begin.
 		s.mu.Lock()
 		s.cut()

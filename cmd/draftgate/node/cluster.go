@@ -2,32 +2,93 @@ package node
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/draftgate/draftgate/adapters/jetstream"
 	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/ledger"
 	"github.com/draftgate/draftgate/projections/drafts"
 	"github.com/draftgate/draftgate/projections/results"
 )
 
-// Cluster says how to reach an external NATS cluster. Without a URL the server is embedded.
-type Cluster struct {
-	URL string
-}
+// Cluster says how to reach external NATS servers. Without a URL one is embedded.
+type Cluster = jetstream.External
 
 // connect reaches NATS, and sets up the streams.
 func (n *Node) connect(ctx context.Context) (*nats.Conn, *jetstream.Streams, error) {
-	nc, err := n.startNATS()
+	nc, err := n.dial(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	streams, err := jetstream.Setup(ctx, nc, n.opts.Config.Limits, n.opts.Config.Retention.Drafts)
+	if err == nil && nc.ConnectedClusterName() != "" && streams.Ledger.Replicas() < 3 {
+		n.opts.Log.Warn("the NATS cluster has fewer than three servers, so the ledger is on only one. It gets three replicas at the first start that finds them")
+	}
 	return nc, streams, err
 }
 
-// startEngine starts the engine, as one of several if there is a cluster.
+func (n *Node) dial(ctx context.Context) (*nats.Conn, error) {
+	if n.opts.Cluster.URL == "" {
+		return n.startNATS()
+	}
+	nc, err := n.opts.Cluster.Dial(n.opts.Log)
+	if err != nil {
+		return nil, err
+	}
+	n.onClose(nc.Close)
+	n.NATSURL = nc.ConnectedUrlRedacted()
+	if err := jetstream.Inspect(ctx, nc, n.opts.Config.Limits, n.opts.Log); err != nil {
+		return nil, err
+	}
+	// A token that one node makes must be good on every other.
+	n.dir.Share(func(name, own string) (string, error) { return jetstream.ShareSecret(ctx, nc, name, own) })
+	return nc, n.openKeys()
+}
+
+// startEngine starts the engine, as one of several if the servers are external.
 func (n *Node) startEngine(ctx context.Context, nc *nats.Conn, store *results.Store, hub *drafts.Hub, cfg engine.Config) (*engine.Engine, error) {
 	cfg.Results, cfg.Drafts = store, hub
+	if n.opts.Cluster.URL != "" {
+		cluster, err := jetstream.NewCluster(ctx, nc)
+		if err != nil {
+			return nil, err
+		}
+		hub.Mirror(cluster)
+		cfg.Cluster = member{cluster, n, store}
+	}
 	return engine.Start(ctx, cfg)
+}
+
+// member also lets a node hear of the records that others write.
+type member struct {
+	*jetstream.Cluster
+	node  *Node
+	store *results.Store
+}
+
+func (m member) Join(e *engine.Engine) error {
+	m.store.Listen(func(h ledger.Header, entry ledger.Entry) {
+		if h.Type == ledger.Catalog {
+			m.refreshCatalog()
+		}
+		e.Hear(h, entry)
+	})
+	m.refreshCatalog()
+	return m.Cluster.Join(e)
+}
+
+// refreshCatalog insists, since a revoked key stays good here until it succeeds.
+func (m member) refreshCatalog() {
+	for range 20 {
+		var err error
+		within(5*time.Second, func(ctx context.Context) { err = m.node.catalog.Refresh(ctx) })
+		if err == nil || errors.Is(err, nats.ErrConnectionClosed) {
+			return
+		}
+		m.node.opts.Log.Warn("keys and saved policies were not refreshed", "error", err)
+		time.Sleep(250 * time.Millisecond)
+	}
 }

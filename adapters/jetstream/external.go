@@ -1,0 +1,116 @@
+package jetstream
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+	js "github.com/nats-io/nats.go/jetstream"
+
+	"github.com/draftgate/draftgate/domain"
+)
+
+// External says how to reach NATS servers that an operator runs.
+type External struct {
+	// URL is one address, or several with commas between. It may hold a user and a
+	// password, or a token.
+	URL string
+	// Creds is a credentials file.
+	Creds string
+	// CA, and Cert with Key, are PEM files.
+	CA, Cert, Key string
+}
+
+// Dial connects, and from then on reconnects for ever.
+func (x External) Dial(log *slog.Logger) (*nats.Conn, error) {
+	opts := []nats.Option{
+		nats.Name("draftgate"), nats.CustomInboxPrefix(ownInbox), nats.NoCallbacksAfterClientClose(),
+		nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond), nats.Timeout(time.Second),
+		// Leave a server that has stopped in its tracks before the lease runs out.
+		nats.PingInterval(time.Second), nats.MaxPingsOutstanding(2),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost the connection to NATS", "error", err) }),
+		nats.ReconnectHandler(func(nc *nats.Conn) { log.Info("connected to NATS again", "server", nc.ConnectedServerName()) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS reports a fault", "error", err) }),
+	}
+	if x.Creds != "" {
+		opts = append(opts, nats.UserCredentials(x.Creds))
+	}
+	if x.CA != "" {
+		opts = append(opts, nats.RootCAs(x.CA))
+	}
+	if x.Cert != "" {
+		opts = append(opts, nats.ClientCert(x.Cert, x.Key))
+	}
+	nc, err := nats.Connect(x.URL, opts...)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to --nats-url: %w", err)
+	}
+	return nc, nil
+}
+
+// Inspect checks the settings on which draftgate's promises rest. What is known to be
+// wrong is an error, and what cannot be read a warning.
+func Inspect(ctx context.Context, nc *nats.Conn, limits domain.Limits, log *slog.Logger) error {
+	// A result stands in its record as text and, if structured, as JSON too.
+	if need := 2 * int64(limits.Output); nc.MaxPayload() < need {
+		return fmt.Errorf("the NATS servers' max_payload is %d bytes, and limits.output needs %d: set `max_payload: %dMB` on every server, or lower limits.output",
+			nc.MaxPayload(), need, (need+1<<20-1)>>20)
+	}
+	api, err := js.New(nc, js.WithDefaultTimeout(requestTimeout))
+	if err == nil {
+		_, err = api.AccountInfo(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("JetStream does not answer; enable it on the servers and for this account: %w", err)
+	}
+	servers := askServers(ctx, nc)
+	for _, s := range servers {
+		if !s.Data.JetStream.Config.SyncAlways {
+			return fmt.Errorf("the NATS server %s acknowledges writes before they are on disk: set `sync_interval: always` in its jetstream block", s.Server.Name)
+		}
+	}
+	if len(servers) == 0 {
+		log.Warn("the NATS servers' sync_interval cannot be read. Unless it is `always` on every server, a power cut can lose acknowledged decisions and repeat an action. " +
+			"To have it checked, export " + serverReports + " from the system account to this one")
+	}
+	return nil
+}
+
+const serverReports = "$SYS.REQ.SERVER.PING.VARZ"
+
+type serverReport struct {
+	Server struct {
+		Name string `json:"name"`
+	} `json:"server"`
+	Data struct {
+		JetStream struct {
+			Config *struct {
+				SyncAlways bool `json:"sync_always"`
+			} `json:"config"`
+		} `json:"jetstream"`
+	} `json:"data"`
+}
+
+// askServers gathers the reports of the JetStream servers that answer in time.
+func askServers(ctx context.Context, nc *nats.Conn) (reports []serverReport) {
+	replies, err := nc.SubscribeSync(nc.NewInbox())
+	if err != nil || nc.PublishRequest(serverReports, replies.Subject, nil) != nil {
+		return nil
+	}
+	defer func() { _ = replies.Unsubscribe() }()
+	ctx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+	defer cancel()
+	for m, err := replies.NextMsgWithContext(ctx); err == nil; m, err = replies.NextMsgWithContext(ctx) {
+		var r serverReport
+		if json.Unmarshal(m.Data, &r) == nil && r.Data.JetStream.Config != nil {
+			reports = append(reports, r)
+		}
+	}
+	return reports
+}
+
+// Replicas is the number of servers that hold the ledger.
+func (l *Ledger) Replicas() int { return l.handle.CachedInfo().Config.Replicas }

@@ -1,0 +1,246 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/action"
+	"github.com/draftgate/draftgate/domain/ledger"
+)
+
+// Cluster joins the nodes that share one ledger. It gives liveness and never safety:
+// if two nodes both believe that they lead, the ledger still picks one decision.
+type Cluster interface {
+	// Node is this node's name. Names sort by the time of their start.
+	Node() string
+	// Join has e Answer the other nodes, and Hear of every record from now on.
+	Join(e *Engine) error
+	// Beat renews this node's lease, and returns the nodes whose leases hold, sorted.
+	Beat(ctx context.Context) ([]string, error)
+	// Leave gives up the lease.
+	Leave(ctx context.Context)
+	// Ask has another node's engine Answer.
+	Ask(ctx context.Context, node string, q Question) (Answer, error)
+}
+
+// A lease is renewed every BeatEvery, and lasts LeaseFor.
+const (
+	BeatEvery = time.Second
+	LeaseFor  = 4 * time.Second
+)
+
+// node is empty for an engine on its own.
+func (e *Engine) node() string {
+	if e.cfg.Cluster == nil {
+		return ""
+	}
+	return e.cfg.Cluster.Node()
+}
+
+// roster is what a node last knew of the cluster. The oldest node leads.
+type roster struct {
+	nodes []string
+	at    time.Time
+}
+
+func (e *Engine) alive(node string) bool {
+	r := e.roster.Load()
+	return r != nil && node != "" && slices.Contains(r.nodes, node)
+}
+
+func (e *Engine) beat(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, LeaseFor/2)
+	defer cancel()
+	nodes, err := e.cfg.Cluster.Beat(ctx)
+	if err == nil {
+		if !slices.Contains(nodes, e.node()) {
+			nodes = slices.Sorted(slices.Values(append(nodes, e.node())))
+		}
+		e.roster.Store(&roster{nodes, time.Now()})
+	}
+	return err
+}
+
+// keepLease beats until the engine has finished its work, for so long may it still
+// be decided here.
+func (e *Engine) keepLease() {
+	tick := time.NewTicker(BeatEvery)
+	defer tick.Stop()
+	for {
+		select {
+		case <-tick.C:
+			_ = e.beat(e.life) // Ready tells of a lease that has run out
+		case <-e.life.Done():
+			return
+		}
+	}
+}
+
+// A term is one stretch of leading.
+type term struct {
+	end  context.CancelFunc
+	over <-chan struct{}
+}
+
+// watchRoster leads whenever this node is the oldest, and then takes over what dead
+// nodes have left.
+func (e *Engine) watchRoster() {
+	var current *term
+	var known []string
+	var steadySince, reapAgain time.Time
+	last := time.Now()
+	for first := true; first || e.sleep(time.Now().Add(BeatEvery/4), nil); first = false {
+		r := e.roster.Load()
+		if r.at.Sub(last) > 2*BeatEvery {
+			steadySince = r.at
+		}
+		// After an outage of NATS every lease has run out. Let the others renew theirs
+		// before anyone is taken for dead.
+		if last = r.at; time.Since(r.at) > 2*BeatEvery || r.at.Sub(steadySince) < 2*BeatEvery {
+			continue
+		}
+		if current != nil && (r.nodes[0] != e.node() || closed(current.over)) {
+			e.stepDown(current)
+			current = nil
+		}
+		lost := slices.ContainsFunc(known, func(node string) bool { return !e.alive(node) })
+		var err error
+		switch known = r.nodes; {
+		case r.nodes[0] != e.node():
+		case current == nil:
+			e.cfg.Log.Info("this node now folds the inbox", "node", e.node())
+			current, err = e.lead(e.intake)
+			reapAgain = time.Now().Add(writeWait)
+		case lost:
+			err = e.resume(e.intake)
+			reapAgain = time.Now().Add(writeWait) // a dead node's last write may land late
+		case !reapAgain.IsZero() && time.Now().After(reapAgain):
+			reapAgain, err = time.Time{}, e.resume(e.intake)
+		}
+		if err != nil && e.intake.Err() == nil {
+			e.cfg.Log.Warn("taking over failed, and will be tried again", "error", err)
+			reapAgain = time.Now()
+		}
+	}
+}
+
+func closed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// lead takes up the open generations that no living node holds, and returns once the
+// inbox has been folded again.
+func (e *Engine) lead(ctx context.Context) (*term, error) {
+	leading, end := context.WithCancel(e.intake)
+	over := make(chan struct{})
+	t := &term{end, over}
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	err := e.resume(ctx)
+	if err != nil {
+		close(over)
+	} else {
+		e.loops.Go(func() {
+			defer close(over)
+			if err := e.cfg.Inbox.Follow(leading, e.fold); err != nil {
+				e.cfg.Log.Error("the inbox cannot be read", "error", err)
+				fail(err)
+			}
+		})
+		err = e.catchUp(ctx)
+	}
+	if err != nil {
+		e.stepDown(t)
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	e.leading.Store(true)
+	return t, nil
+}
+
+// stepDown leaves the inbox and its generations to another node.
+func (e *Engine) stepDown(t *term) {
+	e.leading.Store(false)
+	e.stepDowns.Add(1)
+	t.end()
+	<-t.over
+	for _, r := range e.all() {
+		r.mu.Lock()
+		ownFeed := r.live && !r.lent
+		r.mu.Unlock()
+		if !ownFeed {
+			r.leave(0)
+		}
+	}
+	e.folded.Reset()
+}
+
+// errMoved ends the waits on a runner whose generation another node has taken up.
+var errMoved = domain.Errorf(domain.CodeUnavailable, "the generation has moved to another node; it is safe to ask again")
+
+// leave drops the runner unless its decision is under way, and forgets it once the
+// record that made it leave is projected. It takes mu.
+func (r *runner) leave(seq uint64) {
+	r.mu.Lock()
+	deciding := r.concluded
+	r.freeze()
+	r.mu.Unlock()
+	if !deciding {
+		r.drop(errMoved, seq)
+	}
+}
+
+// Hear takes a record that any node may have written. In a cluster it must be called
+// with each one before Results.Sync covers it.
+func (e *Engine) Hear(h ledger.Header, entry ledger.Entry) {
+	if h.Register != "" {
+		e.mu.Lock()
+		d := e.desks[deskKey{h.Workspace, h.Register}]
+		e.mu.Unlock()
+		if d != nil {
+			d.hear(entry)
+		}
+		return
+	}
+	decides := h.Type == ledger.Committed || h.Type == ledger.Ended
+	if r := e.find(h.Key()); r != nil {
+		r.mu.Lock()
+		moved := decides || h.Type == ledger.Attached && (r.lent || !r.live)
+		r.mu.Unlock()
+		if moved {
+			r.leave(entry.Seq)
+		}
+	}
+	if decides {
+		e.announce(h.Key())
+	}
+}
+
+// hear brings the register up to a record.
+func (d *desk) hear(entry ledger.Entry) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.register == nil {
+		d.early = append(d.early, entry)
+	} else if entry.Seq > d.register.Tip.Seq {
+		if rec, err := action.Decode(entry); err == nil {
+			d.register.Apply(rec)
+			d.stir(rec.Touches())
+		}
+	}
+}
+
+// sync makes the read that follows see what other nodes have acknowledged.
+func (e *Engine) sync(ctx context.Context) error {
+	if e.cfg.Cluster == nil {
+		return nil
+	}
+	return e.cfg.Results.Sync(ctx)
+}
