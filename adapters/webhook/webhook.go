@@ -19,6 +19,7 @@ import (
 	standard "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/draftgate/draftgate/adapters/secret"
+	"github.com/draftgate/draftgate/domain/event"
 	"github.com/draftgate/draftgate/domain/policy"
 )
 
@@ -29,6 +30,8 @@ type Call struct {
 	// ID is sent as webhook-id and as Idempotency-Key.
 	ID   string
 	Body []byte
+	// Traceparent continues a trace, if it is well-formed.
+	Traceparent string
 }
 
 // Reply is what came back.
@@ -114,7 +117,13 @@ func (call Call) request(ctx context.Context) (*http.Request, error) {
 	}
 	// With GetBody, net/http would silently send a request that has an
 	// Idempotency-Key again when a reused connection drops.
-	req.GetBody = nil
+	if req.GetBody = nil; call.Method != http.MethodGet {
+		req.Body = io.NopCloser(bytes.NewReader(call.Body)) // and likewise with no body
+	}
+	var trace event.Open
+	if trace.Trace(call.Traceparent); trace.Traceparent != "" {
+		req.Header.Set("Traceparent", trace.Traceparent)
+	}
 	req.Header.Set("Idempotency-Key", call.ID)
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("User-Agent", "draftgate")

@@ -38,6 +38,10 @@ func (q Question) For(rule policy.Guardrail) Question {
 // Empty reports whether there is nothing to check.
 func (q Question) Empty() bool { return q.Text == "" && q.Reasoning == "" && len(q.ToolCalls) == 0 }
 
+func (q Question) holds(piece string) bool {
+	return strings.Contains(q.Text, piece) || strings.Contains(q.Reasoning, piece)
+}
+
 // Answer is a checker's verdict.
 type Answer struct {
 	Flagged bool
@@ -64,10 +68,35 @@ type Verdict struct {
 	Fault *domain.Fault
 	// Masks applies what the checkers want masked. It is set unless Fault is.
 	Masks *guard.Guard
+
+	asked   Question
+	masking []Reply
+}
+
+// Confirm takes the text after Masks has been over it, and blocks if a piece that a
+// checker named still stands there. It can: the checker reads JSON as written and
+// messages joined, while the guard reads each string apart.
+func (v *Verdict) Confirm(masked Question) {
+	for _, r := range v.masking {
+		if v.Fault == nil && slices.ContainsFunc(r.Matches, masked.holds) {
+			v.whole(r.Rule, guard.Block)
+		}
+	}
+}
+
+// whole records a match of the whole text.
+func (v *Verdict) whole(rule policy.Guardrail, action guard.Action) {
+	q := v.asked
+	match := guard.Match{Rule: rule.Name, Type: rule.Type, Action: action, End: len(q.Text), Text: q.Text}
+	v.Matches = append(v.Matches, generation.NewMatch(match, q.Stage, generation.InText))
+	if action == guard.Block {
+		v.Fault = Blocked(q.Open.Policy, rule.Name)
+	}
 }
 
 // Weigh combines the replies to q. A block wins over a checker that is down.
 func Weigh(q Question, replies []Reply) (v Verdict) {
+	v.asked = q
 	var masks []guard.Rule
 	for _, r := range replies {
 		check := generation.Check{Rule: r.Rule.Name, Stage: q.Stage, Outcome: generation.Passed, Score: r.Score, Millis: r.Took.Milliseconds()}
@@ -83,20 +112,20 @@ func Weigh(q Question, replies []Reply) (v Verdict) {
 		case !r.Flagged:
 		case maskable:
 			check.Outcome, masks = generation.Matched, append(masks, mask)
+			v.masking = append(v.masking, r)
+		case r.Rule.Action == guard.Flag:
+			check.Outcome = generation.Matched
+			v.whole(r.Rule, guard.Flag)
 		default:
 			check.Outcome = generation.Matched
-			match := guard.Match{Rule: r.Rule.Name, Type: r.Rule.Type, Action: guard.Flag, End: len(q.Text), Text: q.Text}
-			if r.Rule.Action != guard.Flag {
-				match.Action, v.Fault = guard.Block, Blocked(q.Open.Policy, r.Rule.Name)
-			}
-			v.Matches = append(v.Matches, generation.NewMatch(match, q.Stage, generation.InText))
+			v.whole(r.Rule, guard.Block)
 		}
 		v.Checks = append(v.Checks, check)
 	}
 	if v.Fault == nil {
 		var err error
 		if v.Masks, err = guard.Compile(masks, false); err != nil {
-			v.Fault = Blocked(q.Open.Policy, masks[0].Name)
+			v.whole(v.masking[0].Rule, guard.Block)
 		}
 	}
 	return v
@@ -110,7 +139,7 @@ const maxMasks = 1000
 // meant would otherwise pass.
 func (r Reply) mask(q Question) (guard.Rule, bool) {
 	placed := func(piece string) bool {
-		return strings.TrimSpace(piece) != "" && (strings.Contains(q.Text, piece) || strings.Contains(q.Reasoning, piece))
+		return strings.TrimSpace(piece) != "" && q.holds(piece)
 	}
 	ok := r.Rule.Action == guard.Mask && len(r.Matches) > 0 && len(r.Matches) <= maxMasks &&
 		!slices.ContainsFunc(r.Matches, func(piece string) bool { return !placed(piece) })

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math/big"
 	"strconv"
 	"strings"
@@ -53,10 +54,26 @@ func plainNumbers(v any) any {
 	case json.Number:
 		if exact, ok := new(big.Rat).SetString(string(v)); ok && strings.ContainsAny(string(v), "eE") {
 			places, _ := exact.FloatPrec()
-			return json.Number(exact.FloatString(places))
+			return number(exact.FloatString(places))
 		}
+		return number(v)
 	}
 	return v
+}
+
+// number prints exactly under any verb of printf, which would take a json.Number for
+// a string and cut 4000 to 40 for "%.2f".
+type number string
+
+func (n number) Format(f fmt.State, verb rune) {
+	text := string(n)
+	// Zeros are added, but no digit is rounded away.
+	if places, ok := f.Precision(); ok && verb == 'f' {
+		exact, _ := new(big.Rat).SetString(text)
+		has, _ := exact.FloatPrec()
+		text = exact.FloatString(max(places, has))
+	}
+	_, _ = io.WriteString(f, text)
 }
 
 // oneLine spells out whatever could break, hide or reorder the line, so that an
