@@ -1,7 +1,7 @@
 package httpapi
 
 import (
-	"net/http"
+	"context"
 	"strconv"
 	"time"
 
@@ -61,8 +61,11 @@ const (
 
 // draftStream is one viewer's response.
 type draftStream struct {
-	*call
-	api    *API
+	api *API
+	key domain.Key
+	// ctx ends when the viewer leaves, or loses its access.
+	ctx    context.Context
+	out    outlet
 	format format
 	viewer *drafts.Viewer
 	// cursor and state are the last that were sent.
@@ -74,13 +77,13 @@ type draftStream struct {
 
 // sendDraft sends the call's draft as server-sent events, until nothing more can happen.
 func (a *API) sendDraft(c *call, req draftRequest) error {
-	s := &draftStream{call: c, api: a, format: frameFormat{}, cursor: req.from}
+	s := &draftStream{api: a, key: c.key, ctx: c.r.Context(), out: responseOutlet{c}, format: frameFormat{}, cursor: req.from}
 	frames, err := s.watch()
 	if err != nil {
 		return err
 	}
-	if counter, ok := a.Metrics.(interface{ Resumed() }); ok && req.from != 0 {
-		counter.Resumed()
+	if req.from != 0 && a.Resumed != nil {
+		a.Resumed()
 	}
 	header := c.w.Header()
 	header.Set("Content-Type", "text/event-stream")
@@ -88,17 +91,22 @@ func (a *API) sendDraft(c *call, req draftRequest) error {
 	header.Set("X-Accel-Buffering", "no")
 	header.Set("Draftgate-Generation", c.key.ID)
 	if req.aiSDK {
-		s.format = a.aiSDKFormat(c)
+		s.speakAISDK(c)
 	}
-	s.sendFrames(frames)
-	if s.follow(); !s.over {
-		s.send(s.format.cut())
+	if s.send(s.encode(frames)); s.over {
+		return nil
+	}
+	if conn := a.detach(c); conn != nil {
+		s.ctx, s.out = conn.ctx, conn
+		go s.follow()
+	} else {
+		s.follow()
 	}
 	return nil
 }
 
 func (s *draftStream) watch() ([]drafts.Encoded, error) {
-	viewer, frames, err := s.api.Drafts.Watch(s.r.Context(), s.api.Engine, s.key, s.cursor)
+	viewer, frames, err := s.api.Drafts.Watch(s.ctx, s.api.Engine, s.key, s.cursor)
 	if err != nil {
 		return nil, err
 	}
@@ -120,27 +128,30 @@ func (s *draftStream) follow() {
 		}
 		select {
 		case <-more:
-			s.sendFrames(s.viewer.Next())
-			continue
+			s.send(s.encode(s.viewer.Next()))
 		case <-timer.C:
-		case <-s.r.Context().Done():
-			return
+			s.send(s.afterSilence())
+		case <-s.ctx.Done():
+			s.send(s.cut())
 		case <-s.api.Serving.Done():
-			return // the viewer resumes from its cursor
+			s.send(s.cut())
 		}
-		if more == nil {
-			if frames, err := s.watch(); err == nil {
-				s.sendFrames(frames)
-				continue
-			} else if !domain.Is(err, domain.CodeUnavailable) {
-				return
-			}
-		}
-		s.send([]byte(": heartbeat\n\n"))
 	}
 }
 
-func (s *draftStream) sendFrames(frames []drafts.Encoded) {
+// afterSilence looks for a new stage if the viewer's has gone, or else makes a heartbeat.
+func (s *draftStream) afterSilence() []byte {
+	if s.viewer.More() == nil {
+		if frames, err := s.watch(); err == nil {
+			return s.encode(frames)
+		} else if !domain.Is(err, domain.CodeUnavailable) {
+			return s.cut()
+		}
+	}
+	return []byte(": heartbeat\n\n")
+}
+
+func (s *draftStream) encode(frames []drafts.Encoded) []byte {
 	for _, f := range frames {
 		if f.Type == draft.TypeDelta {
 			s.cursor = f.To
@@ -150,11 +161,16 @@ func (s *draftStream) sendFrames(frames []drafts.Encoded) {
 	}
 	data, more := s.format.events(frames)
 	s.over = !more || s.viewer.More() == nil && action.Final(*decodeFrame(s.state).Status)
-	s.send(data)
+	return data
+}
+
+func (s *draftStream) cut() []byte {
+	s.over = true
+	return s.format.cut()
 }
 
 func (s *draftStream) send(data []byte) {
-	if s.write(data) != nil || !s.over && http.NewResponseController(s.w).Flush() != nil {
+	if s.out.send(data, s.over) != nil {
 		s.over = true
 	}
 }

@@ -11,18 +11,19 @@ type messageFormat struct {
 	aisdk.Message
 }
 
-func (a *API) aiSDKFormat(c *call) format {
+func (s *draftStream) speakAISDK(c *call) {
 	c.w.Header().Set(aisdk.Header, aisdk.Version)
-	return &messageFormat{aisdk.Message{ID: c.key.ID, Calls: func() ([]generation.ToolCall, error) {
-		// Arguments are for those who could read them in the result, while it stands.
-		if !c.caller.Has(readers.Roles...) {
+	// Arguments are for those who could read them in the result, while it stands.
+	mayRead := readers.Admit(c.caller) == nil
+	s.format = &messageFormat{aisdk.Message{ID: s.key.ID, Calls: func() ([]generation.ToolCall, error) {
+		if !mayRead {
 			return nil, nil
 		}
-		s, err := a.Engine.State(c.r.Context(), c.key)
-		if err != nil || s.Result == nil {
+		state, err := s.api.Engine.State(s.ctx, s.key)
+		if err != nil || state.Result == nil {
 			return nil, err
 		}
-		return s.Result.ToolCalls, nil
+		return state.Result.ToolCalls, nil
 	}}}
 }
 
