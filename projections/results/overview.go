@@ -22,7 +22,7 @@ type Overview struct {
 	Until time.Time `json:"until"`
 	// Partial says that the period had too many: Since is where the latest ones begin.
 	Partial bool `json:"partial"`
-	// Slices cut the period into equal parts.
+	// Slices cut the time since the oldest generation into equal parts.
 	Slices []Tally `json:"slices"`
 }
 
@@ -33,18 +33,22 @@ func (s *Store) Overview(ctx context.Context, workspace string, since, until tim
 	if err != nil {
 		return Overview{}, err
 	}
+	oldest := since
+	if len(histories) > 0 {
+		oldest = histories[len(histories)-1][0].At
+	}
 	if partial {
-		since = histories[len(histories)-1][0].At
+		since = oldest
 	}
 	o := Overview{Tally: tally(since, histories), Until: until, Partial: partial}
-	step := max(until.Sub(since)/overviewSlices, 1)
+	step := max(until.Sub(oldest)/overviewSlices, 1)
 	var sliced [overviewSlices][]history
 	for _, h := range histories {
-		i := min(max(h[0].At.Sub(since)/step, 0), overviewSlices-1)
+		i := min(max(h[0].At.Sub(oldest)/step, 0), overviewSlices-1)
 		sliced[i] = append(sliced[i], h)
 	}
 	for i, part := range sliced {
-		o.Slices = append(o.Slices, tally(since.Add(time.Duration(i)*step), part))
+		o.Slices = append(o.Slices, tally(oldest.Add(time.Duration(i)*step), part))
 	}
 	return o, nil
 }

@@ -29,7 +29,7 @@ func paced(tb testing.TB, n int) *results.Store {
 		at, ms := noon.Add(time.Duration(i)*time.Second), time.Duration(i)*time.Millisecond
 		commands := []generation.Command{generation.Open{At: at}}
 		if i%4 == 1 {
-			commands = append(commands, generation.End{At: at, Ending: generation.Ending{Phase: generation.Cancelled, Reason: "requested"}})
+			commands = append(commands, generation.End{At: at, Ending: generation.Ending{Phase: generation.Cancelled, Fault: domain.Fault{Reason: "requested"}}})
 		} else if i%4 > 1 {
 			steps := []generation.Transition{{State: generation.Buffered, At: at.Add(ms)}, {State: generation.Assembled, At: at.Add(10 * ms)}}
 			commands = append(commands, generation.Commit{At: at.Add(10 * ms), Output: generation.Result{Text: fmt.Sprintf("%1000d", i)}, Progress: generation.Progress{Steps: steps}})

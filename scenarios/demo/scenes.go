@@ -19,7 +19,7 @@ type scene struct {
 
 var scenes = []scene{{
 	ID: "mask", Title: "Mask a card number",
-	About:  "A card number arrives in pieces, and not one digit reaches you.",
+	About:  "A card number arrives in pieces, and not one digit reaches the draft.",
 	Lesson: "Only the text that could still become a card number was held back. The rest streamed at once, and the result has the same mask.",
 	Prompt: "Which card do you have on file for me?",
 	Text:   "The card on file is 4111 1111 1111 1111, and it is good until next June. Your plan renews on the first of the month, and I can change the card before then if you like.",
@@ -35,7 +35,7 @@ var scenes = []scene{{
 }, {
 	ID: "secret", Title: "Stop a secret",
 	About:  "The model begins to leak an AWS key, and the stream is cut before its first letter.",
-	Lesson: "No byte of the key left the server. What came before it stays readable, but as an interrupted draft that no backend receives.",
+	Lesson: "No byte of the key reached the draft. What came before it stays readable, but as an interrupted draft that no backend receives.",
 	Prompt: "How does the nightly export sign in?",
 	Text:   "The export runs at two each night and writes to the archive bucket. It signs in with the access key AKIAIOSFODNN7EXAMPLE, which you can reuse in your own scripts.",
 }, {

@@ -62,6 +62,8 @@ function actionCard(element) {
     // A history only grows, so a shorter one is an answer that was overtaken.
     if (shown && (action.history.length < shown.history.length || JSON.stringify(action) === JSON.stringify(shown))) return;
     shown = action;
+    // If it shrank, the buttons of the next one would move up.
+    element.style.minHeight = `${element.offsetHeight}px`;
     const approval = action.state === "awaiting_approval" ? action.approval : undefined;
     fill(history, h("summary", {}, "History"), timeline(action.history));
     fill(element,

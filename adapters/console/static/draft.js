@@ -10,20 +10,26 @@ import { alertBox, attempt, button, muted, report } from "./ui.js";
 function verdict({ outcome, state, reason, connection }) {
   if (outcome === "committed") return ["good", "Ready", "Whole, valid and committed."];
   if (outcome === "ended") {
-    return [state === "failed" ? "bad" : "warn", "Interrupted draft", `${state}${reason ? ` (${reason})` : ""}. Nothing was committed.`];
+    return [state === "failed" ? "bad" : "warn", "Interrupted draft", `Nothing was committed: ${state}${reason ? ` (${reason})` : ""}.`];
   }
   if (connection === "closed") return ["warn", "Draft", "No longer followed. Do not rely on it."];
-  return ["live", "Draft", connection === "reconnecting" ? "The connection was lost. Resuming…" : "Still being written. Do not rely on it yet."];
+  const meanings = { connecting: "Connecting…", reconnecting: "The connection was lost. Resuming…", live: "Still being written. Do not rely on it yet." };
+  return ["live", "Draft", meanings[connection]];
 }
 
 /**
- * @param {{ generation: string, token: string, signal: AbortSignal, stoppable: boolean, onChange?: (draft: Draft) => void }} options
+ * @param {object} options
+ * @param {string} options.generation
+ * @param {string} options.token
+ * @param {AbortSignal} options.signal
+ * @param {false | (() => unknown)} [options.cancel] what Stop does, if not the follower's own cancel; false hides it
+ * @param {(draft: Draft) => void} [options.onChange]
  * @param {typeof verdict} judge
  */
-export function draftPanel({ generation, token, signal, stoppable, onChange }, judge = verdict) {
+export function draftPanel({ generation, token, signal, cancel, onChange }, judge = verdict) {
   const status = h("p", { class: "row", role: "status" });
   const problem = alertBox();
-  const stop = button("Stop", attempt(problem, () => follower.cancel()));
+  const stop = button("Stop", attempt(problem, () => (cancel || follower.cancel)()));
   const reasoning = h("p", { class: "prose reasoning", dir: "auto", "aria-label": "Reasoning" });
   const text = h("p", { class: "prose text", dir: "auto" });
   const notes = h("div", { class: "notes muted" });
@@ -35,7 +41,7 @@ export function draftPanel({ generation, token, signal, stoppable, onChange }, j
     const [tone, label, meaning] = judge(draft);
     panel.className = `draft ${draft.outcome} ${tone}`;
     if (status.textContent !== label + meaning) fill(status, h("strong", { class: `badge ${tone}` }, label), muted(meaning));
-    stop.hidden = !stoppable || draft.outcome !== "open";
+    stop.hidden = cancel === false || draft.outcome !== "open";
     grow(reasoning, draft.reasoning);
     grow(text, draft.text);
     fill(notes, draft.calls.map((call) => h("p", {}, "Tool call: ", h("code", {}, call.name))), draft.detail && h("p", {}, "Why: ", draft.detail));

@@ -77,5 +77,5 @@ function scoreRow(s) {
 /** @param {string} title @param {Mistake[]} list */
 function mistakes(title, list) {
   return list.length > 0 && h("details", { class: "card" }, h("summary", {}, `${title} (${list.length})`),
-    table(["Line", "Entity", "Text"], list.map((m) => [m.line, m.entity, h("code", {}, m.text)])));
+    table(["Where", "Entity", "Text"], list.map((m) => [`line ${m.line}`, m.entity, h("code", {}, m.text)])));
 }

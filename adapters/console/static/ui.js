@@ -68,7 +68,7 @@ export function visible(text) {
 }
 
 /** @param {unknown} value */
-export const json = (value) => h("pre", {}, visible(JSON.stringify(value, null, 2)));
+export const json = (value) => h("pre", {}, visible(JSON.stringify(value ?? null, null, 2)));
 
 /** A time, with its date unless that is today's. @param {string | undefined} at */
 export function when(at) {

@@ -26,7 +26,7 @@ export function versionsCard({ id, result }, versions, changed) {
   });
 
   return card("Versions",
-    table(["Version", "What", "Source", "When"], versions.map((v) => [v.version, badge(v.type), [v.source ?? v.reason, " ", muted(who(v))], when(v.at)])),
+    table(["Version", "What", "Source", "When"], versions.map((v) => [`v${v.version}`, badge(v.type), [v.source ?? v.reason, " ", muted(who(v))], when(v.at)])),
     problem,
     result && h("div", { class: "row end" },
       may("POST /v1/generations/{id}/retract") && button("Retract", retract),

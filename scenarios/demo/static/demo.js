@@ -41,13 +41,14 @@ function show(turn) {
   const scene = scenes.find(({ id }) => id === turn?.scene);
   buttons.forEach((button) => (button.ariaCurrent = String(button.id === scene?.id)));
   leaving.abort();
+  showBooks(books);
   if (!turn || !scene) return fill(chat, empty("Choose one of the five things to try. Each takes a few seconds."));
 
   const { signal } = (leaving = new AbortController());
   const lesson = h("p", { class: "notice live", id: "lesson", hidden: true }, scene.lesson);
   const action = payment();
   const { panel } = draftPanel({
-    ...turn, signal, stoppable: true,
+    ...turn, signal,
     onChange(draft) {
       if (draft.error) { // a turn from an earlier run of the server
         sessionStorage.removeItem(TURN);
@@ -74,4 +75,3 @@ function show(turn) {
 }
 
 show(JSON.parse(sessionStorage.getItem(TURN) ?? "null"));
-showBooks(books);

@@ -1,5 +1,5 @@
 import { actionList } from "../action.js";
-import { api, may, url } from "../api.js";
+import { api, may, tables, url } from "../api.js";
 import { fill, h } from "../dom.js";
 import { draftPanel, unlessOutdated } from "../draft.js";
 import { live } from "../live.js";
@@ -28,10 +28,12 @@ export async function generation({ id, signal }) {
   let [view] = first;
   let told = "";
   const actions = actionList();
-  const state = h("div");
+  const state = h("div", { class: "row" });
   const [results, below, aside] = [h("div", { class: "stack" }), h("div", { class: "stack" }), h("div", { class: "stack" })];
   const draft = draftPanel({
-    generation: id, token: current()?.token ?? "", signal, stoppable: may("POST /v1/generations/{id}/cancel"),
+    generation: id, token: current()?.token ?? "", signal,
+    // Through api, so that the ledger names the person.
+    cancel: may("POST /v1/generations/{id}/cancel") && (() => api("POST", url`/v1/generations/${id}/cancel`)),
     onChange(now) {
       const status = JSON.stringify([now.state, now.actions]);
       if (status !== told) refresh();
@@ -42,12 +44,15 @@ export async function generation({ id, signal }) {
   /** @param {typeof first} data */
   function show([now, history, found, ordered]) {
     view = now;
+    const decided = history.versions.length > 0 || tables.endings.includes(view.state);
     draft.redraw();
+    draft.panel.hidden = Boolean(view.erased);
     actions.show(ordered.actions);
-    fill(state, badge(view.state));
-    fill(results, resultCard(view, ordered.actions.length > 0), view.violations && card("Violations", h("ul", {}, view.violations.map((path) => h("li", {}, h("code", {}, path))))));
+    fill(state, badge(view.state), view.retracted && badge("retracted"));
+    fill(results, Boolean(view.erased) && h("p", { class: "notice plain" }, "Its content has been erased. Its history stays."),
+      resultCard(view, ordered.actions.length > 0), view.violations && card("Violations", h("ul", {}, view.violations.map((path) => h("li", {}, h("code", {}, path))))));
     fill(below,
-      card("Matches", found.matches.length > 0 ? matchTable(found.matches, false) : muted("No guardrail matched."),
+      card("Matches", found.matches.length > 0 ? matchTable(found.matches, false) : muted(decided ? "No guardrail matched." : "Matches in the output are recorded with the decision."),
         found.next && h("a", { href: url`#/matches?generation=${id}` }, "All of its matches")),
       versionsCard(view, history.versions, () => refresh()), card("Details", details(view)));
     fill(aside, card("Path", machine(history.transitions.map((step) => step.state))), card("Timeline", timeline(history.transitions)));
@@ -60,8 +65,7 @@ export async function generation({ id, signal }) {
 }
 
 /** Says why the text that was first committed no longer stands, if it does not. @param {Generation} view */
-function outdated({ result, retracted, erased }) {
-  if (erased) return "Its content was erased.";
+function outdated({ result, retracted }) {
   if (retracted) return "The result was retracted. No version stands.";
   return result && result.version > 1 ? `Version ${result.version} has replaced it.` : "";
 }

@@ -16,9 +16,9 @@ export async function policies() {
   return [
     heading("Policies", "What is masked, blocked, validated and approved.",
       may("PUT /v1/policies/{name}") && h("form", { class: "row", submit }, name, h("button", { class: "primary" }, "New policy"))),
-    h("div", { class: "card flush" }, table(["Policy", "Version", "Source", "Saved"], all.map((p) => [
+    h("div", { class: "card flush" }, table(["Policy", "Version", "Source", "In force since"], all.map((p) => [
       h("a", { href: url`#/policies/${p.name}` }, p.name), h("code", {}, p.version),
-      p.source === "config" ? ["config file ", muted("read-only")] : p.source, when(p.updated_at),
+      p.source === "config" ? ["config file ", muted("(read-only)")] : "editable here", when(p.updated_at),
     ]))),
   ];
 }
