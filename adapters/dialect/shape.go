@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -32,8 +33,7 @@ func (d *document) reuse(data []byte) bool {
 	s := &d.shape
 	before, after := s.data[:s.text.From], s.data[s.text.To:]
 	end := len(data) - len(after)
-	if len(s.data) == 0 || end <= len(before) || !bytes.HasPrefix(data, before) || !bytes.HasSuffix(data, after) ||
-		data[len(before)] != '"' || data[end-1] != '"' || !jsontext.Value(data[len(before):end]).IsValid(lenient...) {
+	if len(s.data) == 0 || end <= len(before) || !bytes.HasPrefix(data, before) || !bytes.HasSuffix(data, after) || !isString(data[len(before):end]) {
 		s.indexed = false
 		return false
 	}
@@ -55,4 +55,13 @@ func (d *document) reuse(data []byte) bool {
 	}
 	d.data, d.misfit, s.end = data, "", end
 	return true
+}
+
+// isString reports whether raw is one JSON string and nothing else.
+func isString(raw []byte) bool {
+	if len(raw) < len(`""`) || raw[0] != '"' || raw[len(raw)-1] != '"' {
+		return false
+	}
+	special := slices.ContainsFunc(raw[1:len(raw)-1], func(c byte) bool { return c < ' ' || c == '"' || c == '\\' })
+	return !special || jsontext.Value(raw).IsValid(lenient...)
 }

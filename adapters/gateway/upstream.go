@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -73,9 +74,7 @@ func (c *call) ask(ctx context.Context, u upstream.Upstream, method, path string
 	if err != nil {
 		return nil, err
 	}
-	for name, values := range req.URL.Query() {
-		query[name] = values
-	}
+	maps.Copy(query, req.URL.Query())
 	req.URL.Path, req.URL.RawPath, req.URL.RawQuery = strings.TrimSuffix(req.URL.Path, "/")+path, "", query.Encode()
 	copyHeaders(req.Header, c.r.Header, requestHeaders, c.token)
 	if body != "" {

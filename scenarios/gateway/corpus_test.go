@@ -142,7 +142,9 @@ func places(body string) (lines []string, roots map[int]*tree.Node, byPath map[s
 			if n.Kind() == '"' {
 				path := root.Get("type").Text()
 				for up := n; up != nil; up = up.Parent() {
-					path += "/" + up.Key
+					if path += "/" + up.Key; up.Parent() != nil && up.Parent().Key == "choices" && up.Get("index").Int() != 0 {
+						path += "other" // choices are texts of their own
+					}
 				}
 				if n.Parent().Get("thought") != nil {
 					path += "thought"

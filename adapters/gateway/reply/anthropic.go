@@ -52,12 +52,12 @@ func (g gaps) close(index *tree.Node) {
 
 func (a *anthropic) split(root *tree.Node, f *dialect.Frame) []*entry {
 	e, index := &entry{root: root, gated: f.Role&(dialect.Terminal|dialect.ToolCall) != 0}, root.Get("index").Int()
-	switch kind := typeOf(root, f); {
-	case kind == "ping":
+	switch kind := typeOf(root, f); kind {
+	case "ping":
 		if len(a.queue) > 0 {
 			return nil
 		}
-	case kind == blockStart:
+	case blockStart:
 		a.closeGathers()
 		if a.thinking = nil; root.Get("content_block", "type").Text() != "tool_use" {
 			delete(a.calls, index)
@@ -69,7 +69,7 @@ func (a *anthropic) split(root *tree.Node, f *dialect.Frame) []*entry {
 		if e.call, a.calls[index] = true, false; root.Get("content_block", "input") != nil {
 			root.Get("content_block", "input").Mark = true
 		}
-	case kind == blockDelta || kind == blockStop:
+	case blockDelta, blockStop:
 		if _, e.call = a.calls[index]; e.call && strings.TrimSpace(root.Get("delta", "partial_json").Text()) != "" {
 			a.calls[index] = true
 		}

@@ -148,10 +148,10 @@ func (g *gemini) delta(it *item, text string) {
 }
 
 func (g *gemini) chunk(text, finish string) {
-	envelope := ""
+	var envelope []byte
 	for _, key := range []string{"modelVersion", "responseId"} {
 		if n := g.latest.Get(key); n != nil {
-			envelope += `,"` + key + `":` + n.String()
+			envelope = n.Append(append(envelope, `,"`+key+`":`...))
 		}
 	}
 	g.writef("", `{"candidates":[{"content":{"parts":[{"text":%s}],"role":"model"},%s"index":0}]%s}`, text, finish, envelope)

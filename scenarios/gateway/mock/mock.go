@@ -67,13 +67,13 @@ func (u *Upstream) Close() {
 // Since it names upstreams, no provider's key in the environment is used.
 func Config(dir string, mocks ...*Upstream) (string, error) {
 	file := filepath.Join(dir, "upstream.key")
-	yaml := "upstreams:\n"
+	yaml := []byte("upstreams:\n")
 	for i, u := range mocks {
 		for _, api := range [][2]string{{"openai", "/v1"}, {"anthropic", ""}, {"gemini", ""}} {
-			yaml += fmt.Sprintf("  - {name: %s%d, api: %[1]s, url: %[3]q, key_file: %q}\n", api[0], i+1, u.URL+api[1], file)
+			yaml = fmt.Appendf(yaml, "  - {name: %s%d, api: %[1]s, url: %[3]q, key_file: %q}\n", api[0], i+1, u.URL+api[1], file)
 		}
 	}
-	return yaml, os.WriteFile(file, []byte(Key), 0o600)
+	return string(yaml), os.WriteFile(file, []byte(Key), 0o600)
 }
 
 // Add queues responses.
