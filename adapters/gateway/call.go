@@ -67,13 +67,14 @@ func (c *call) admit() (err error) {
 		PromptVersion: h.Get("Draftgate-Prompt-Version"), Operation: h.Get("Draftgate-Operation"), Parent: h.Get("Draftgate-Parent"),
 	}
 	f := &c.fields
+	f.Trace(h.Get("Traceparent"))
 	if !utf8.ValidString(f.Session + " " + f.Principal + " " + f.PromptVersion + " " + f.Operation) {
 		return domain.Errorf(domain.CodeInvalid, "a Draftgate header is not valid UTF-8")
 	}
 	if f.Policy, err = c.caller.PolicyFor(f.Policy); err != nil {
 		return err
 	}
-	if c.policy, err = c.Policies.Get(f.Policy); err != nil {
+	if c.policy, err = c.Policies.In(c.caller.Workspace, f.Policy); err != nil {
 		return err
 	}
 	id, err := uuid.NewV7()

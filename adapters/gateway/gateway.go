@@ -34,7 +34,7 @@ type Config struct {
 	Charges   Charges
 	Keys      *access.Keys
 	Upstreams []upstream.Upstream
-	Policies  policy.Set
+	Policies  policy.Source
 	Limits    domain.Limits
 	// Secret seals masked thinking. It must outlive a restart, or conversations break.
 	Secret string

@@ -31,13 +31,16 @@ type accountKey struct {
 	quota access.Quota
 }
 
+// payer names a key in the ledger's charges. Workspaces may have keys of one name.
+func payer(key access.Key) string { return key.Workspace + "/" + key.Name }
+
 // open reads, the first time, what the key has spent before this node began.
 func (a *account) open(ctx context.Context, key access.Key, ledger Charges) error {
 	if a.meter != nil {
 		return nil
 	}
 	meter := quota.New(key.Quota.Tokens, key.Quota.Per)
-	if err := ledger.Charges(ctx, key.Name, time.Now().Add(-key.Quota.Per), meter.Add); err != nil {
+	if err := ledger.Charges(ctx, payer(key), time.Now().Add(-key.Quota.Per), meter.Add); err != nil {
 		return fmt.Errorf("reading the quota of the key %s: %w", key.Name, err)
 	}
 	a.meter = meter
@@ -77,7 +80,7 @@ func (c *call) reserve(need, extra int64) (reservation, error) {
 		return reservation{}, nil
 	}
 	need = c.inputTokens() + min(need, maxTokens)
-	found, _ := c.accounts.LoadOrStore(accountKey{c.caller.Name, c.caller.Quota}, &account{})
+	found, _ := c.accounts.LoadOrStore(accountKey{payer(c.caller.Key), c.caller.Quota}, &account{})
 	a := found.(*account)
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -94,7 +97,7 @@ func (c *call) reserve(need, extra int64) (reservation, error) {
 			Message: fmt.Sprintf("this request reserves %d tokens, more than is left of the %d that the key %s has per %v", need, q.Tokens, c.caller.Name, q.Per),
 		}
 	}
-	return reservation{generation.Charge{Key: c.caller.Name, Tokens: taken}, a, now}, nil
+	return reservation{generation.Charge{Key: payer(c.caller.Key), Tokens: taken}, a, now}, nil
 }
 
 // settle replaces the reservation with what was spent.

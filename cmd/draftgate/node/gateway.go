@@ -21,7 +21,7 @@ func (n *Node) mountGateway(_ context.Context, mux *http.ServeMux, api *httpapi.
 	cfg := n.opts.Config
 	g, err := gateway.New(gateway.Config{
 		Engine: api.Engine, Charges: api.Results, Keys: api.Keys, Upstreams: cfg.Upstreams,
-		Policies: cfg.Policies, Limits: cfg.Limits, Secret: secret, Heartbeat: api.Heartbeat, Log: api.Log,
+		Policies: api.Policies, Limits: cfg.Limits, Secret: secret, Heartbeat: api.Heartbeat, Log: api.Log,
 	})
 	if err != nil {
 		return err
