@@ -47,7 +47,7 @@ func (t Tools) Call(ctx context.Context, run policy.Run, a action.Action, undoes
 	if err != nil {
 		return action.Outcome{Finding: action.NotSent, Detail: "the call cannot be encoded"}
 	}
-	reply, err := t.Client.Do(ctx, Call{Method: http.MethodPost, URL: url, Secret: run.Secret, ID: a.ID, Body: body})
+	reply, err := t.Client.Do(ctx, Call{Method: http.MethodPost, URL: url, Secret: run.Secret, ID: a.ID, Body: body, Traceparent: a.Traceparent})
 	if errors.Is(err, ErrNotSent) {
 		return action.Outcome{Finding: action.NotSent, Detail: err.Error()}
 	} else if err != nil {
@@ -100,7 +100,7 @@ func evidence(reply Reply) jsontext.Value {
 // Status implements engine.Tools. Only a clear answer counts: a 404 may mean that
 // the call has not arrived yet, or that the URL is wrong.
 func (t Tools) Status(ctx context.Context, run policy.Run, a action.Action) action.Outcome {
-	reply, err := t.Client.Do(ctx, Call{Method: http.MethodGet, URL: withKey(run.StatusURL, a.ID), Secret: run.Secret, ID: a.ID})
+	reply, err := t.Client.Do(ctx, Call{Method: http.MethodGet, URL: withKey(run.StatusURL, a.ID), Secret: run.Secret, ID: a.ID, Traceparent: a.Traceparent})
 	var answer struct {
 		Status string         `json:"status"`
 		Result jsontext.Value `json:"result"`

@@ -59,8 +59,9 @@ type Call struct {
 	Body jsontext.Value `json:"body,omitzero"`
 	At   time.Time      `json:"at"`
 	// From tells one connection from another.
-	From   string `json:"from"`
-	Booked bool   `json:"booked"`
+	From        string `json:"from"`
+	Traceparent string `json:"traceparent,omitzero"`
+	Booked      bool   `json:"booked"`
 }
 
 // Fault replaces the handling of a call. Its steps come in the order of the fields.
@@ -131,7 +132,7 @@ func (b *Bank) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	route, rest, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
-	call := Call{Route: route, Key: r.Header.Get("Idempotency-Key"), At: time.Now(), From: r.RemoteAddr}
+	call := Call{Route: route, Key: r.Header.Get("Idempotency-Key"), At: time.Now(), From: r.RemoteAddr, Traceparent: r.Header.Get("Traceparent")}
 	if len(body) > 0 {
 		call.Body = body
 	}
