@@ -46,8 +46,12 @@ func (c *Client) Consume(ctx context.Context, after string) iter.Seq2[Batch, err
 }
 
 // Records returns one generation's records, byte for byte as the ledger has them.
-func (c *Client) Records(ctx context.Context, id string) (entries []ledger.Entry, err error) {
-	resp, err := c.send(ctx, get("v1", "generations", id, "records"))
+func (c *Client) Records(ctx context.Context, id string) ([]ledger.Entry, error) {
+	return c.chain(ctx, get("v1", "generations", id, "records"))
+}
+
+func (c *Client) chain(ctx context.Context, r request) (entries []ledger.Entry, err error) {
+	resp, err := c.send(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +75,17 @@ func (c *Client) Ledger(ctx context.Context, each func(ledger.Entry)) (last uint
 }
 
 func (c *Client) readEntries(ctx context.Context, resp *http.Response, each func(ledger.Entry)) error {
+	return c.readLines(ctx, resp, func(line []byte) error {
+		entry, err := ledger.ParseLine(line)
+		if err != nil {
+			return c.foreign(resp)
+		}
+		each(entry)
+		return nil
+	})
+}
+
+func (c *Client) readLines(ctx context.Context, resp *http.Response, each func([]byte) error) error {
 	for lines := bufio.NewReader(resp.Body); ; {
 		line, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) && len(line) == 0 {
@@ -78,10 +93,8 @@ func (c *Client) readEntries(ctx context.Context, resp *http.Response, each func
 		} else if err != nil {
 			return c.unreachable(ctx, err)
 		}
-		entry, err := ledger.ParseLine(line)
-		if err != nil {
-			return c.foreign(resp)
+		if err := each(line); err != nil {
+			return err
 		}
-		each(entry)
 	}
 }

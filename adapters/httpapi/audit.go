@@ -1,3 +1,111 @@
 package httpapi
 
-var auditRoutes = []route{}
+import (
+	"bufio"
+	"context"
+	"net/http"
+	"strconv"
+
+	"github.com/draftgate/draftgate/adapters/access"
+	"github.com/draftgate/draftgate/domain/action"
+	"github.com/draftgate/draftgate/domain/audit"
+	"github.com/draftgate/draftgate/domain/ledger"
+)
+
+var auditRoutes = []route{
+	{"GET /v1/audit/export", roles(access.Auditor), (*API).export},
+	{"GET /v1/actions/{id}/records", roles(access.Auditor), (*API).registerRecords},
+}
+
+// export streams records for the client to verify for itself: the server's own admin
+// gets those of every workspace.
+func (a *API) export(c *call) error {
+	p := c.params()
+	filter := audit.Filter{Workspace: c.caller.Workspace, Principal: p.Get("principal"), Since: p.time("since"), Until: p.time("until")}
+	if p.err != nil {
+		return p.err
+	}
+	if serverWide().Admit(c.caller) == nil {
+		filter.Workspace = ""
+	}
+	return a.streamLedger(c, filter)
+}
+
+func (a *API) ledger(c *call) error { return a.streamLedger(c, audit.Filter{}) }
+
+// streamLedger reads the stream and not bbolt, so a slow client holds no transaction open.
+func (a *API) streamLedger(c *call, filter audit.Filter) error {
+	ctx, done := a.patient(c)
+	defer done()
+	last, err := a.Ledger.Last(ctx)
+	if err != nil {
+		return err
+	}
+	c.w.Header().Set("Content-Type", "application/x-ndjson")
+	c.w.Header().Set("Draftgate-Last-Seq", strconv.FormatUint(last, 10))
+	out := bufio.NewWriterSize(callWriter{c}, 64<<10)
+	x := audit.Exporter{Filter: filter, Write: func(line []byte) error { _, err := out.Write(line); return err }}
+	if a.readMended(ctx, last, x.Add) != nil || x.Close() != nil || out.Flush() != nil {
+		panic(http.ErrAbortHandler) // a body that ended cleanly would look like a ledger with records missing
+	}
+	return nil
+}
+
+type callWriter struct{ c *call }
+
+func (w callWriter) Write(data []byte) (int, error) { return len(data), w.c.write(data) }
+
+// readMended hands over the ledger at least up to last, with bare records in the places
+// of erased ones. Of a hole that no tombstone fills it gives the last place, with no data.
+func (a *API) readMended(ctx context.Context, last uint64, each func(ledger.Entry) error) error {
+	next := uint64(1)
+	fill := func(before uint64) error {
+		for next < before {
+			bare, err := a.Results.Bare(ctx, next, before, 1024)
+			if err != nil {
+				return err
+			} else if len(bare) == 0 {
+				bare = []ledger.Entry{{Seq: before - 1}}
+			}
+			for _, e := range bare {
+				if e.Seq > next && e.Data != nil {
+					err = each(ledger.Entry{Seq: e.Seq - 1})
+				}
+				if err != nil {
+					return err
+				}
+				err, next = each(e), e.Seq+1
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	// The second read makes sure of the tombstones for all holes that the first has met.
+	for range 2 {
+		err := a.Ledger.Read(ctx, next, func(e ledger.Entry) error {
+			if err := fill(e.Seq); err != nil || e.Seq < next {
+				return err
+			}
+			next = e.Seq + 1
+			return each(e)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return fill(last + 1)
+}
+
+// registerRecords serves the chain of an action's register.
+func (a *API) registerRecords(c *call) error {
+	ref := action.Ref{Workspace: c.caller.Workspace, ID: c.r.PathValue("id")}
+	entries, err := a.Engine.RegisterRecords(c.r.Context(), ref)
+	if err != nil {
+		return err
+	} else if len(entries) == 0 {
+		return action.NotFound(ref.ID)
+	}
+	return c.respondLines(entries)
+}

@@ -39,33 +39,15 @@ func (a *API) records(c *call) error {
 	if len(entries) == 0 {
 		return generation.NotFound(c.key)
 	}
+	return c.respondLines(entries)
+}
+
+func (c *call) respondLines(entries []ledger.Entry) error {
 	var lines []byte
 	for _, e := range entries {
 		lines = e.AppendLine(lines)
 	}
 	c.w.Header().Set("Content-Type", "application/x-ndjson")
 	_ = c.write(lines) // the client has gone
-	return nil
-}
-
-// ledger streams every record, for the client to verify for itself. It reads the
-// stream and not bbolt, so a slow client holds no transaction open.
-func (a *API) ledger(c *call) error {
-	ctx, done := a.patient(c)
-	defer done()
-	last, err := a.Ledger.Last(ctx)
-	if err != nil {
-		return err
-	}
-	c.w.Header().Set("Content-Type", "application/x-ndjson")
-	c.w.Header().Set("Draftgate-Last-Seq", strconv.FormatUint(last, 10))
-	var line []byte
-	err = a.Ledger.Read(ctx, 1, func(e ledger.Entry) error {
-		line = e.AppendLine(line[:0])
-		return c.write(line)
-	})
-	if err != nil {
-		panic(http.ErrAbortHandler) // a body that ended cleanly would look like a ledger with records missing
-	}
 	return nil
 }

@@ -3,7 +3,9 @@ package jetstream
 import (
 	"context"
 	"errors"
+	"sync"
 
+	"github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/draftgate/draftgate/domain"
@@ -13,6 +15,8 @@ import (
 // Inbox is the stream of raw events.
 type Inbox struct {
 	stream
+	// cutting keeps a trim from rewriting a block while an erasure is at it.
+	cutting sync.Mutex
 }
 
 var _ engine.Inbox = (*Inbox)(nil)
@@ -22,8 +26,10 @@ func (in *Inbox) Append(ctx context.Context, key domain.Key, lines []byte) (uint
 	ack, err := in.api.Publish(ctx, subject(inSubjects, key), lines)
 	if refusal, ok := errors.AsType[*js.APIError](err); ok {
 		return 0, domain.Errorf(domain.CodeOverloaded, "the inbox takes no more events for now (limits.inbox): %s", refusal.Description)
+	} else if errors.Is(err, nats.ErrMaxPayload) {
+		return 0, domain.Errorf(domain.CodeLimit, "the events are larger than the NATS server's max_payload")
 	} else if err != nil {
-		return 0, err
+		return 0, unavailable(ctx, err)
 	}
 	return ack.Sequence, nil
 }
@@ -46,8 +52,20 @@ func (in *Inbox) Last(ctx context.Context) (uint64, error) {
 	if state.Msgs == 0 {
 		return 0, err
 	}
-	return state.LastSeq, err
+	if !hasHoles(state) {
+		return state.LastSeq, nil
+	}
+	// The newest may have been erased, and will then never be folded.
+	m, err := in.handle.GetLastMsgForSubject(ctx, inSubjects+"*.*")
+	if errors.Is(err, js.ErrMsgNotFound) {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	return m.Sequence, nil
 }
+
+func hasHoles(s js.StreamState) bool { return s.Msgs > 0 && s.Msgs <= s.LastSeq-s.FirstSeq }
 
 // Trim implements engine.Inbox. Cutting off a stream's head leaves no holes to
 // slow it down, as purging by subject would.
@@ -55,5 +73,17 @@ func (in *Inbox) Trim(ctx context.Context, pos uint64) error {
 	if pos <= 1 {
 		return nil // a purge up to 0 is a purge of everything
 	}
-	return in.handle.Purge(ctx, js.WithPurgeSequence(pos))
+	in.cutting.Lock()
+	defer in.cutting.Unlock()
+	state, err := in.state(ctx)
+	if err != nil {
+		return err
+	}
+	opts := []js.StreamPurgeOpt{js.WithPurgeSequence(pos)}
+	if hasHoles(state) {
+		// Without a subject, the server may write the rest of a block anew from its
+		// cache, erased messages included.
+		opts = append(opts, js.WithPurgeSubject(inSubjects+"*.*"))
+	}
+	return in.handle.Purge(ctx, opts...)
 }

@@ -27,6 +27,9 @@ func (c *replayCmd) Run(ctx context.Context, api *client.Client, t *terminal) er
 			return err
 		}
 		replay.Compare(released)
+		if err := attachActions(ctx, api, &replay); err != nil {
+			return err
+		}
 	}
 	if c.JSON {
 		err = t.json(replay)
@@ -53,6 +56,7 @@ var findings = map[audit.Finding]string{
 	audit.Undecided: "has no mark yet, since the generation is not decided",
 	audit.Matches:   "has the mark of exactly this draft",
 	audit.NotKept:   "has the mark of a longer draft; the rest is no longer kept",
+	audit.Erased:    "no longer has a mark of the draft, since the content is erased",
 	audit.Altered:   "has the mark of another draft",
 }
 
@@ -63,15 +67,21 @@ func (t *terminal) replay(r audit.Replay, released draft.Draft) {
 	t.linef("%s", t.paint(bold, "Timeline"))
 	for _, step := range r.Transitions {
 		since := step.At.Sub(r.Transitions[0].At).Seconds()
-		t.linef("  %s %+9.3fs  %s", step.At.UTC().Format("2006-01-02T15:04:05.000Z"), since, outcome(step.State, step.Reason))
+		t.linef("  %s %+9.3fs  %s", replayTime(step.At), since, outcome(step.State, step.Reason))
 	}
+	if r.Erased != nil {
+		t.linef("  %s  erased%s", replayTime(r.Erased.At), signature(r.Erased.By))
+	}
+	t.replayGuard(r)
+	t.replayVersions(r)
+	t.replayActions(r)
 	if released.Cursor() > 0 {
 		t.linef("%s", t.paint(bold, "Draft, as it was released"))
 		q := quote{t: t}
 		q.draft(released)
 		q.end()
 	}
-	if r.Mark != "" {
+	if r.Mark != "" && len(r.Problems) == 0 || r.Mark == audit.Altered {
 		t.linef("%s", t.paint(bold, "Findings"))
 		t.field("the records", "are sealed and chained, and take a path that the state machine allows")
 		t.field("the ledger", findings[r.Mark])
@@ -86,6 +96,9 @@ func (t *terminal) replay(r audit.Replay, released draft.Draft) {
 
 func (t *terminal) difference(r audit.Replay) {
 	switch {
+	case r.Erased != nil:
+	case r.Retracted != nil:
+		t.field("the result", "was retracted, so nothing may be relied on")
 	case r.Result == nil:
 		t.field("the result", "does not exist, so nothing in the draft may be relied on")
 	case *r.Differs:

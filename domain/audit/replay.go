@@ -1,5 +1,5 @@
-// Package audit derives a generation again from its records, trusting nothing but
-// their bytes, and holds the draft that viewers were given against them.
+// Package audit exports the ledger, verifies an export, and derives a generation
+// and its actions again from their records, trusting nothing but their bytes.
 package audit
 
 import (
@@ -21,6 +21,8 @@ const (
 	// their tail.
 	NotKept Finding = "not_kept"
 	Altered Finding = "altered"
+	// Erased means that the mark has gone with the content.
+	Erased Finding = "erased"
 )
 
 // Replay is a generation's view as its records alone give it, and what is wrong
@@ -29,7 +31,11 @@ type Replay struct {
 	generation.View
 	Records     int                     `json:"records"`
 	Transitions []generation.Transition `json:"transitions"`
-	Problems    []ledger.Problem        `json:"problems"`
+	Versions    []generation.Revision   `json:"versions,omitempty"`
+	Matches     []generation.Match      `json:"matches,omitempty"`
+	// Actions is set by Attach.
+	Actions  []Action         `json:"actions,omitempty"`
+	Problems []ledger.Problem `json:"problems"`
 	// Mark and Differs are set by Compare. Differs says whether the draft that was
 	// released differs from the result, and is nil if there is no result.
 	Mark    Finding `json:"draft_mark,omitzero"`
@@ -41,17 +47,17 @@ type Replay struct {
 // Refold verifies the records of generation id, folds them, and checks their path
 // against the state machine.
 func Refold(id string, entries []ledger.Entry) Replay {
-	verifier := ledger.Verifier{Excerpt: true}
-	for _, e := range entries {
-		verifier.Add(e)
-	}
+	entries = ledger.Mend(entries)
 	state, err := generation.Fold(domain.Key{ID: id}, entries)
-	r := Replay{View: state.View(), Records: len(entries), Transitions: state.History, Problems: verifier.Problems, state: state}
+	r := Replay{
+		View: state.View(), Records: len(entries), Transitions: state.History, Versions: state.Revisions, Matches: state.Matches,
+		Problems: verify(entries), state: state,
+	}
 	switch {
 	case len(r.Problems) > 0: // the rest would follow from those
 	case err != nil:
 		r.report(err.Error())
-	case state.Key.ID != id || verifier.Chains() > 1:
+	case state.Key.ID != id || len(entries) != state.Tip.N:
 		r.report("the records are not those of generation " + id + " alone")
 	case len(state.History) == 0 || state.History[0].State != generation.Received:
 		r.report("the history does not begin at received")
@@ -63,6 +69,15 @@ func Refold(id string, entries []ledger.Entry) Replay {
 	return r
 }
 
+func verify(chain []ledger.Entry) []ledger.Problem {
+	v := ledger.Verifier{Excerpt: true}
+	for _, e := range chain {
+		v.Add(e)
+	}
+	v.Reach(0)
+	return v.Problems
+}
+
 // Compare holds the draft that viewers are given against the records.
 func (r *Replay) Compare(released draft.Draft) {
 	s := r.state
@@ -70,6 +85,8 @@ func (r *Replay) Compare(released draft.Draft) {
 	switch {
 	case !s.Phase().Decided():
 		r.Mark = Undecided
+	case s.Erased != nil:
+		r.Mark = Erased
 	case released.Mark() == s.Draft:
 		r.Mark = Matches
 	case released.Cursor() < s.Draft.Cursor:

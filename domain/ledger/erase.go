@@ -36,6 +36,12 @@ func (e Entry) Bare() bool {
 	return err == nil && parts.bare()
 }
 
+// Hash is the one that a record claims to have, or empty if it has no seal.
+func (e Entry) Hash() string {
+	parts, _ := split(e.Data)
+	return parts.hash
+}
+
 // Intact reports whether a record's head is the one that was sealed.
 func (e Entry) Intact() bool {
 	parts, err := split(e.Data)

@@ -10,10 +10,13 @@ import (
 )
 
 // AppendLine writes the entry as one line, {"seq":N,"record":…}, with the record
-// byte for byte. One that is too damaged to stand there is written as a string.
+// byte for byte. One that is too damaged to stand there is written as a string,
+// and one that is lost as null.
 func (e Entry) AppendLine(out []byte) []byte {
 	out = append(strconv.AppendUint(append(out, `{"seq":`...), e.Seq, 10), `,"record":`...)
-	if jsontext.Value(e.Data).IsValid() && !bytes.ContainsAny(e.Data, "\r\n") {
+	if e.Data == nil {
+		out = append(out, "null"...)
+	} else if jsontext.Value(e.Data).IsValid() && !bytes.ContainsAny(e.Data, "\r\n") {
 		out = append(out, e.Data...)
 	} else {
 		out, _ = jsontext.AppendQuote(out, e.Data) // broken characters are replaced

@@ -126,6 +126,13 @@ func (v *Verifier) Reach(seq uint64) {
 	clear(v.owed)
 }
 
+// Lose takes the place of a record that could not be given.
+func (v *Verifier) Lose(seq uint64) {
+	if v.reach(seq); v.Excerpt {
+		v.Report(seq, "", "it is missing or damaged, and may belong here")
+	}
+}
+
 func (v *Verifier) reach(seq uint64) {
 	switch {
 	case v.Excerpt || seq <= v.last:

@@ -15,7 +15,7 @@ import (
 	"github.com/draftgate/draftgate/domain/ledger"
 )
 
-const anyActionTerm = "?"
+const anyActionTerm = "?*"
 
 func actionStateTerm(s action.State) string { return "?" + string(s) }
 
@@ -23,16 +23,60 @@ func nameKey(workspace, name string) []byte { return append(prefix(workspace), n
 
 func orderKey(key domain.Key, id string) []byte { return append(prefix(key.Workspace, key.ID), id...) }
 
-// applyAction takes the record's place, which becomes that of an action that it opens.
-func (t tables) applyAction(r action.Record, place []byte) {
-	t.put(registersTable, nameKey(r.Workspace, r.Register), encode(r.Tip(r.Header)))
+func isActionRegister(name string) bool { return strings.HasPrefix(name, "act_") }
+
+func (t tables) keepInRegister(h ledger.Header, e ledger.Entry) {
+	t.put(recordsTable, number(e.Seq), e.Data)
+	t.put(registersTable, append(prefix(h.Workspace, h.Register), number(e.Seq)...), nil)
+}
+
+func (t tables) register(workspace, name string) (entries []ledger.Entry) {
+	start := prefix(workspace, name)
+	t.scan(registersTable, start, func(key, _ []byte) { entries = append(entries, t.entry(key[len(start):])) })
+	return entries
+}
+
+// action returns one with only its id, and no place, if there is none.
+func (t tables) action(workspace, id string) (a action.Action, place []byte) {
+	row := t.get(actionsTable, nameKey(workspace, id))
+	if row == nil {
+		return action.Action{ID: id}, nil
+	}
+	return decoded[action.Action](row[placeLen:]), bytes.Clone(row[:placeLen])
+}
+
+// refoldRegister is applyTombstone for a register.
+func (t tables) refoldRegister(h ledger.Header, tombstone ledger.Entry) {
+	var ids []string // each begins with its register's name
+	t.scan(actionsTable, nameKey(h.Workspace, h.Register), func(key, _ []byte) { ids = append(ids, string(key[len(h.Workspace)+1:])) })
+	for _, id := range ids {
+		a, place := t.action(h.Workspace, id)
+		terms := []string{anyActionTerm, actionStateTerm(a.State)}
+		for _, claim := range a.Claims {
+			terms = append(terms, labelTerms('x', claim.CallID)...)
+		}
+		for _, term := range terms {
+			t.delete(indexTable, append(prefix(h.Workspace, term), place...))
+		}
+		t.delete(actionsTable, nameKey(h.Workspace, id))
+	}
+	for _, e := range ledger.Mend(append(t.register(h.Workspace, h.Register), tombstone)) {
+		if r, err := action.Decode(e); err == nil && r.Chain() == h.Chain() { // an audit names any other
+			if t.keepInRegister(h, e); r.Type == ledger.Action {
+				t.applyAction(r)
+			}
+		}
+	}
+}
+
+func (t tables) applyAction(r action.Record) {
+	r = r.Quoting(func(id string) action.Action { a, _ := t.action(r.Workspace, id); return a })
 	for _, id := range r.Touches() {
-		key, place := nameKey(r.Workspace, id), place
+		key := nameKey(r.Workspace, id)
+		before, place := t.action(r.Workspace, id)
 		entry := func(term string) []byte { return append(prefix(r.Workspace, term), place...) }
-		before := action.Action{ID: id}
-		if row := t.get(actionsTable, key); row != nil {
-			place, before = bytes.Clone(row[:placeLen]), decoded[action.Action](row[placeLen:])
-		} else {
+		if place == nil {
+			place = placeOf(r.Header, r.Seq)
 			t.put(indexTable, entry(anyActionTerm), []byte(id))
 		}
 		a := action.Evolve(before, r)
@@ -52,21 +96,41 @@ func (t tables) applyAction(r action.Record, place []byte) {
 				t.put(indexTable, entry(term), []byte(id))
 			}
 		}
-		if !a.SucceededAt().IsZero() {
-			for _, claim := range a.Claims {
-				t.fulfil(domain.Key{Workspace: r.Workspace, ID: claim.Generation}, id)
-			}
+		for _, claim := range a.Claims {
+			t.fulfil(domain.Key{Workspace: r.Workspace, ID: claim.Generation}, a)
 		}
 	}
 }
 
+// applyOrders makes a committed generation await its actions. Those of an erased one
+// were entered long ago, and may have succeeded.
+func (t tables) applyOrders(c change) {
+	for _, id := range c.ActionIDs {
+		t.put(awaitedTable, orderKey(c.Key(), id), moment(c.At))
+	}
+	for _, id := range c.ActionIDs {
+		if !c.Bare {
+			t.put(outboxTable, orderKey(c.Key(), id), nil)
+			continue
+		}
+		a, _ := t.action(c.Workspace, id)
+		t.fulfil(c.Key(), a)
+	}
+}
+
 // fulfil lists a generation as executed once it awaits no action.
-func (t tables) fulfil(key domain.Key, id string) {
-	row := t.get(generationsTable, generationKey(key))
-	if row == nil || t.get(awaitedTable, orderKey(key, id)) == nil {
+func (t tables) fulfil(key domain.Key, a action.Action) {
+	if a.SucceededAt().IsZero() {
 		return
 	}
-	t.delete(awaitedTable, orderKey(key, id))
+	row, committed := t.get(generationsTable, generationKey(key)), t.get(awaitedTable, orderKey(key, a.ID))
+	undoneBefore := func(s action.Step) bool {
+		return s.State == action.Compensated && bytes.Compare(moment(s.At), committed) < 0
+	}
+	if row == nil || committed == nil || slices.ContainsFunc(a.History, undoneBefore) {
+		return
+	}
+	t.delete(awaitedTable, orderKey(key, a.ID))
 	others := orderKey(key, "")
 	if next, _ := t.bucket(awaitedTable).Cursor().Seek(others); !bytes.HasPrefix(next, others) {
 		t.delete(indexTable, append(prefix(key.Workspace, stateTerm(generation.Committed)), row[:placeLen]...))
@@ -93,18 +157,11 @@ func decoded[T any](data []byte) (v T) {
 // Register implements engine.Results.
 func (s *Store) Register(workspace, name string) (*action.Register, error) {
 	g := action.NewRegister(workspace, name)
-	err := s.view(func(t tables) error {
-		start := nameKey(workspace, name)
-		if tip := t.get(registersTable, start); tip != nil {
-			g.Tip = decoded[ledger.Tip](tip)
-		}
-		// An action's id begins with its register's name.
-		t.scan(actionsTable, start, func(_, row []byte) {
-			a := decoded[action.Action](row[placeLen:])
-			g.Actions[a.ID] = a
-		})
-		return nil
-	})
+	var entries []ledger.Entry
+	err := s.view(func(t tables) error { entries = t.register(workspace, name); return nil })
+	if err == nil {
+		err = g.Fold(entries)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -34,15 +34,26 @@ func (q MatchQuery) terms() []string {
 	return labelTerms('A', q.Generation, q.Rule, q.Entity, q.Action, q.Stage, q.Policy)
 }
 
-// applyMatches gives each match a place of its own beside its record's.
 func (t tables) applyMatches(c change) {
+	t.eachMatch(c, func(place []byte, m Match, entries [][]byte) {
+		t.put(matchesTable, place, encode(m))
+		for _, entry := range entries {
+			t.put(indexTable, entry, nil)
+		}
+	})
+}
+
+// eachMatch gives each match a place of its own beside its record's, and its keys in
+// the index.
+func (tables) eachMatch(c change, each func(place []byte, m Match, entries [][]byte)) {
 	for i, m := range c.Matches {
 		place := slices.Concat(moment(c.At), number(c.Seq<<16|uint64(i)))
-		t.put(matchesTable, place, encode(Match{hex.EncodeToString(place), c.At, c.Generation, c.Policy, c.PolicyVersion, m}))
+		var entries [][]byte
 		q := MatchQuery{Generation: c.Generation, Rule: m.Rule, Entity: m.Entity, Action: string(m.Action), Stage: string(m.Stage), Policy: c.Policy}
 		for _, term := range append(q.terms(), anyMatchTerm) {
-			t.put(indexTable, append(prefix(c.Workspace, term), place...), nil)
+			entries = append(entries, append(prefix(c.Workspace, term), place...))
 		}
+		each(place, Match{hex.EncodeToString(place), c.At, c.Generation, c.Policy, c.PolicyVersion, m}, entries)
 	}
 }
 

@@ -3,6 +3,7 @@ package results
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -32,28 +33,44 @@ func (s *Store) catchUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	foreign := domain.Errorf(domain.CodeUnavailable,
-		"%s has seen ledger record %d, but the ledger has lost or replaced it. Restore the ledger from a backup, or accept it as it is with `draftgate rebuild`", s.path, position)
-	agreed := position == 0
-	err = s.source.Read(ctx, max(position, 1), func(e ledger.Entry) error {
-		if agreed {
-			return s.receive(e)
-		}
-		_, stored, _ := ledger.ReadHeader(e.Data) // an unreadable record has no hash
-		if agreed = e.Seq == position && stored == hash; !agreed {
-			return foreign
-		}
-		return nil
-	})
-	if err == nil && !agreed {
-		err = foreign
+	if err := s.agree(ctx, position, hash); err != nil {
+		return err
 	}
+	err = s.source.Read(ctx, position+1, s.receive)
 	if err == nil {
 		err = s.flush()
 	}
 	s.received.Rise(last)
 	s.projected.Rise(last)
 	return err
+}
+
+// agree looks for the record with this hash at the position, or for a tombstone that
+// has it: it may have been erased while this node was away.
+func (s *Store) agree(ctx context.Context, position uint64, hash string) error {
+	if position == 0 {
+		return nil
+	}
+	answered, agreed := errors.New("answered"), false
+	err := s.source.Read(ctx, position, func(e ledger.Entry) error {
+		replaces, _ := e.Replaces() // an unreadable tombstone has none
+		if i := slices.IndexFunc(replaces, func(r ledger.Replaced) bool { return r.Seq == position }); i >= 0 {
+			e = replaces[i].Entry()
+		}
+		if e.Seq != position {
+			return nil
+		}
+		_, stored, _ := ledger.ReadHeader(e.Data) // an unreadable record has no hash
+		agreed = stored == hash
+		return answered
+	})
+	if agreed {
+		return nil
+	} else if err != nil && !errors.Is(err, answered) {
+		return err
+	}
+	return domain.Errorf(domain.CodeUnavailable,
+		"%s has seen ledger record %d, but the ledger has lost or replaced it. Restore the ledger from a backup, or accept it as it is with `draftgate rebuild`", s.path, position)
 }
 
 func (s *Store) follow(ctx context.Context) {
@@ -99,8 +116,16 @@ func (s *Store) receive(e ledger.Entry) error {
 
 func decode(e ledger.Entry) (c change, err error) {
 	switch c.data = e.Data; ledger.TypeOf(e.Data) {
-	case ledger.Opened, ledger.Attached, ledger.Matched, ledger.Screened, ledger.Committed, ledger.Retracted, ledger.Ended:
+	case ledger.Opened, ledger.Attached, ledger.Matched, ledger.Screened, ledger.Committed, ledger.Retracted, ledger.Ended, ledger.Erased:
 		c.Record, err = generation.Decode(e)
+	case ledger.Swept:
+		var r struct {
+			ledger.Header
+			ledger.Stored
+			ledger.Sweep
+		}
+		err = e.Decode(&r, &r.Header)
+		c.Header, c.Hash, c.Seq, c.swept = r.Header, r.Hash, e.Seq, r.Tombstones
 	case ledger.Action:
 		c.action = new(action.Record)
 		*c.action, err = action.Decode(e)
@@ -148,6 +173,9 @@ func (s *Store) write() error {
 		return err
 	}
 	s.trouble.Store(nil)
+	if slices.ContainsFunc(s.batch, func(c change) bool { return c.Type == ledger.Erased }) {
+		s.tombstones.Rise(last.Seq)
+	}
 	s.batch, s.batchSize = nil, 0
 	s.projected.Rise(last.Seq)
 	return nil

@@ -53,6 +53,12 @@ type Store struct {
 	trouble  atomic.Pointer[error]
 	listener atomic.Pointer[Listener]
 
+	// reading is shared by read transactions, and taken whole to overwrite free pages.
+	reading   sync.RWMutex
+	scrubbing sync.Mutex
+	// tombstones is the end of the last batch written that had one.
+	tombstones engine.Watermark
+
 	mu        sync.Mutex
 	batch     []change
 	batchSize int
@@ -66,6 +72,8 @@ type change struct {
 	data []byte
 	// action is set for a record of a register, of which Record has only the header.
 	action *action.Record
+	// swept are the tombstones that a ledger.Swept record names.
+	swept []uint64
 }
 
 // Open opens the projection at path, or builds it if there is none. It returns
@@ -81,6 +89,7 @@ func Open(ctx context.Context, path string, source Source, log *slog.Logger) (*S
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	s.running.Go(func() { s.follow(ctx) })
 	s.running.Go(func() { s.flushLazily(ctx) })
+	s.running.Go(func() { s.scrubLazily(ctx) })
 	return s, nil
 }
 
@@ -96,7 +105,7 @@ func Remove(path string) error {
 func (s *Store) Close() error {
 	s.stop()
 	s.running.Wait()
-	return errors.Join(s.flush(), s.db.Close())
+	return errors.Join(s.flush(), s.Scrub(), s.db.Close())
 }
 
 // Position is the sequence number of the last record in the file.
@@ -152,6 +161,8 @@ func (s *Store) guard(f func() error) (err error) {
 // view runs f in a read transaction. A growing file waits for all of those, so f
 // copies what it needs and calls nothing that could block.
 func (s *Store) view(f func(tables) error) error {
+	s.reading.RLock()
+	defer s.reading.RUnlock()
 	return s.guard(func() error {
 		return s.db.View(func(tx *bolt.Tx) error { return f(tables{tx}) })
 	})

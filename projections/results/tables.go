@@ -24,13 +24,15 @@ import (
 //	index        workspace, term, place → id
 //	feed         workspace, seq → nothing
 //	undecided    workspace, id → nothing
-//	registers    workspace, name → the tip of its chain
+//	registers    workspace, name, seq → nothing
 //	actions      workspace, id → place, the action
 //	unsettled    workspace, action's id → nothing
 //	outbox       workspace, generation's id, action's id → nothing, until it is entered
-//	awaited      the same, until the action has succeeded
+//	awaited      the same → the time of the commit, until the action has succeeded
 //	matches      place → the match
 //	charges      key's name, place → tokens
+//	aging        place → workspace, id, until it is erased
+//	erasing      a tombstone's seq → workspace, id, until it is swept
 const (
 	metaTable        = "meta"
 	recordsTable     = "records"
@@ -45,15 +47,18 @@ const (
 	awaitedTable     = "awaited"
 	matchesTable     = "matches"
 	chargesTable     = "charges"
+	agingTable       = "aging"
+	erasingTable     = "erasing"
 )
 
 var allTables = []string{
 	metaTable, recordsTable, generationsTable, indexTable, feedTable, undecidedTable,
 	registersTable, actionsTable, unsettledTable, outboxTable, awaitedTable, matchesTable, chargesTable,
+	agingTable, erasingTable,
 }
 
 // layout changes whenever the above does. A file with another one is built anew.
-const layout = "2"
+const layout = "4"
 
 const placeLen = 16
 
@@ -175,60 +180,13 @@ func (t tables) position() (seq uint64, hash string) {
 	return 0, ""
 }
 
-// apply projects one record.
-func (t tables) apply(c change) {
-	place := slices.Concat(moment(c.At), number(c.Seq))
-	if c.action != nil {
-		t.applyAction(*c.action, place)
-	}
-	if c.Generation != "" {
-		place = t.applyGeneration(c, place)
-	}
-	if c.Charge.Key != "" {
-		t.put(chargesTable, append(prefix(c.Charge.Key), place...), number(uint64(c.Charge.Tokens)))
-	}
-	t.applyMatches(c)
-}
-
-// applyGeneration takes the record's place, and returns its generation's.
-func (t tables) applyGeneration(c change, place []byte) []byte {
-	key, seq := generationKey(c.Key()), number(c.Seq)
-	t.put(recordsTable, seq, c.data)
-
-	row := t.get(generationsTable, key)
-	first := row == nil
-	if first {
-		row = place
-	}
-	row = slices.Concat(row, seq)
-	t.put(generationsTable, key, row)
-
-	entry := func(term string) []byte { return append(prefix(c.Workspace, term), row[:placeLen]...) }
-	id := []byte(c.Generation)
-	if first {
-		for _, term := range append(labelTerms('a', c.Operation, c.Session, c.Principal), anyTerm, stateTerm(generation.Received)) {
-			t.put(indexTable, entry(term), id)
-		}
-		t.put(undecidedTable, key, nil)
-	}
-	if n := len(c.Transitions); n > 0 && c.Transitions[n-1].State.Decided() {
-		t.delete(undecidedTable, key)
-		t.delete(indexTable, entry(stateTerm(generation.Received)))
-		t.put(indexTable, entry(stateTerm(c.Transitions[n-1].State)), id)
-	}
-	for _, order := range c.Orders {
-		t.put(outboxTable, orderKey(c.Key(), order.ID), nil)
-		t.put(awaitedTable, orderKey(c.Key(), order.ID), nil)
-	}
-	if c.Type.Published() {
-		t.put(feedTable, append(prefix(c.Workspace), seq...), nil)
-	}
-	return row[:placeLen]
-}
-
 // entries copies out a generation's records. There are none for an unknown key.
-func (t tables) entries(key domain.Key) (entries []ledger.Entry) {
-	if row := t.get(generationsTable, generationKey(key)); row != nil {
+func (t tables) entries(key domain.Key) []ledger.Entry {
+	return t.chain(t.get(generationsTable, generationKey(key)))
+}
+
+func (t tables) chain(row []byte) (entries []ledger.Entry) {
+	if row != nil {
 		for seq := range slices.Chunk(row[placeLen:], 8) {
 			entries = append(entries, t.entry(seq))
 		}
