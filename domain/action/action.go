@@ -35,6 +35,8 @@ type Action struct {
 	Error string `json:"error,omitzero"`
 	// Compensation is the action that undoes this one, once someone has asked for it.
 	Compensation Link `json:"compensation,omitzero"`
+	// Erased says that its arguments, description and result are gone.
+	Erased bool `json:"erased,omitzero"`
 	// Notified has the notices that were delivered.
 	Notified []string `json:"notified,omitempty"`
 
@@ -97,6 +99,8 @@ type Attempt struct {
 	Over     time.Time `json:"over"`
 	// Resend says that an earlier attempt may have had the effect.
 	Resend bool `json:"resend,omitzero"`
+	// Overlap is set if that attempt was not over yet, and says when it is.
+	Overlap time.Time `json:"overlap,omitzero"`
 }
 
 // Step is one entry of an action's history.

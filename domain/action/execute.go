@@ -50,13 +50,17 @@ const (
 // MayResend reports whether an unknown outcome could be sent again to an
 // idempotent tool.
 func (a Action) MayResend() bool {
-	resends := 0
+	return a.State == Unknown && !a.Withdrawn && a.times(Unknown) <= maxResends
+}
+
+// times counts the steps of the history that are in a state.
+func (a Action) times(state State) (n int) {
 	for _, step := range a.History {
-		if step.State == Unknown {
-			resends++
+		if step.State == state {
+			n++
 		}
 	}
-	return a.State == Unknown && !a.Withdrawn && resends <= maxResends
+	return n
 }
 
 func (c Dispatch) decide(_ *Register, a Action, now time.Time) (*Record, error) {
@@ -70,6 +74,9 @@ func (c Dispatch) decide(_ *Register, a Action, now time.Time) (*Record, error) 
 	r := move(Dispatched, "attempt %d", number)
 	r.PolicyVersion = c.PolicyVersion
 	r.Attempt = Attempt{Number: number, Token: c.Token, Deadline: deadline, Over: deadline.Add(c.Timeout), Resend: a.State == Unknown}
+	if earlier := a.Attempt.Over; r.Attempt.Resend && now.Before(earlier) {
+		r.Attempt.Overlap, r.Attempt.Over = earlier, later(earlier, r.Attempt.Over)
+	}
 	return r, nil
 }
 
@@ -108,13 +115,17 @@ type Settle struct {
 
 func (c Settle) decide(_ *Register, a Action, _ time.Time) (*Record, error) {
 	to := Unknown
+	var attempt Attempt
 	switch open := a.State == Dispatched && a.Attempt.Token == c.Token; {
-	case c.Finding == Done && (a.State == Dispatched || a.State == Unknown || a.State == Failed):
-		to = Succeeded // however late, and whichever attempt it answers
+	case c.Finding == Done && a.times(Dispatched) > 0 && Machine.Walk(a.State, Succeeded) == nil:
+		to = Succeeded // however late, and whichever attempt or round it answers
 	case !open:
 		return nil, nil
-	case c.Finding == Declined:
+	case c.Finding == Declined && a.Attempt.Overlap.IsZero():
 		to = Failed
+	case c.Finding == Declined: // this attempt is over, but the one before may yet arrive
+		attempt = a.Attempt
+		attempt.Over = attempt.Overlap
 	case a.Attempt.Resend || c.Finding == Unclear || c.Finding == Pending: // says nothing of the attempt before
 	case c.Finding == Barred || a.Attempt.Number >= maxAttempts:
 		to = Failed
@@ -124,7 +135,7 @@ func (c Settle) decide(_ *Register, a Action, _ time.Time) (*Record, error) {
 		to = Ready
 	}
 	r := move(to, "%s", c.Detail)
-	r.Result = c.Result
+	r.Attempt, r.Result = attempt, c.Result
 	return r, nil
 }
 
@@ -159,7 +170,7 @@ type Notified struct {
 }
 
 func (c Notified) decide(_ *Register, a Action, _ time.Time) (*Record, error) {
-	if a.Notice() != c.Notice {
+	if c.Notice == "" || a.Notice() != c.Notice {
 		return nil, nil
 	}
 	return &Record{Head: Head{Notified: c.Notice}}, nil

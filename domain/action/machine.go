@@ -38,6 +38,7 @@ var Table = []machine.Rule[State]{
 	{To: Ready, From: []State{AwaitingApproval}, When: "approved"},
 	{To: Dispatched, From: []State{Ready}, When: "about to be sent"},
 	{To: Succeeded, From: []State{Failed, Unknown, Dispatched}, When: "the tool says so"},
+	{To: Succeeded, From: []State{Ready, AwaitingApproval}, When: "a late answer to an earlier round"},
 	{To: Failed, From: []State{Ready, Unknown, Dispatched}, When: "known to have had no effect"},
 	{To: Unknown, From: []State{Dispatched}, When: "no clear answer"},
 	{To: Ready, From: []State{Dispatched}, When: "it never left"},

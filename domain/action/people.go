@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -77,6 +78,9 @@ func (c Withdraw) decide(_ *Register, a Action, _ time.Time) (*Record, error) {
 
 // Resolve is a person's word on an unknown outcome. A repeat changes nothing.
 type Resolve struct {
+	// AskedAt is when the person gave it, or zero for now. It says nothing of a call
+	// that could still take effect then, however long it waits for the ledger.
+	AskedAt time.Time
 	Outcome State
 	Result  jsontext.Value
 	By      generation.By
@@ -86,11 +90,11 @@ func (c Resolve) decide(_ *Register, a Action, now time.Time) (*Record, error) {
 	switch {
 	case c.Outcome != Succeeded && c.Outcome != Failed:
 		return nil, domain.Errorf(domain.CodeInvalid, `"outcome" must be succeeded or failed`)
-	case a.State == c.Outcome && slices.ContainsFunc(a.History, func(s Step) bool { return s.State == Unknown }):
+	case a.State == c.Outcome && a.times(Unknown) > 0:
 		return nil, nil
 	case a.State != Unknown:
 		return conflict("the outcome of action %s is not unknown: it is %s", a.ID, a.State)
-	case c.Outcome == Failed && now.Before(a.Attempt.Over):
+	case c.Outcome == Failed && cmp.Or(c.AskedAt, now).Before(a.Attempt.Over):
 		return conflict("the call of action %s may still take effect until %s; it cannot be called failed before", a.ID, a.Attempt.Over.Format(time.RFC3339Nano))
 	}
 	r := move(c.Outcome, "a person resolved it as %s", c.Outcome).by(c.By)

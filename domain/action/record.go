@@ -23,8 +23,8 @@ type Head struct {
 	ledger.Header
 	Action string `json:"action"`
 	// State is empty if the record leaves it as it is.
-	State  State  `json:"state,omitzero"`
-	Detail string `json:"detail,omitzero"`
+	State State `json:"state,omitzero"`
+	Lasting
 	// Digest is set by a record that opens or reopens the action.
 	Digest string `json:"digest,omitzero"`
 	// Claimant is a generation whose order the record takes in.
@@ -38,7 +38,9 @@ type Head struct {
 
 // Content is the half of a record that can be erased.
 type Content struct {
-	Call *Call `json:"call,omitzero"`
+	ledger.Tombstone
+	Detail string `json:"detail,omitzero"`
+	Call   *Call  `json:"call,omitzero"`
 	// CallID is the claimant's name for the call.
 	CallID string         `json:"call_id,omitzero"`
 	By     generation.By  `json:"by,omitzero"`
@@ -55,11 +57,17 @@ func (r *Record) Seal(salt ledger.Salt) (data []byte, err error) {
 func Decode(e ledger.Entry) (r Record, err error) {
 	r.Seq = e.Seq
 	err = e.Decode(&r, &r.Header)
+	if r.Bare = e.Bare(); r.Bare {
+		r.restore()
+	}
 	return r, err
 }
 
 // Touches lists the actions that the record changes.
 func (r Record) Touches() []string {
+	if r.Type == ledger.Erased {
+		return r.erased()
+	}
 	if r.Compensates != "" && r.State != "" {
 		return []string{r.Action, r.Compensates}
 	}
@@ -85,7 +93,7 @@ func Evolve(a Action, r Record) Action {
 		a.Digest, a.Attempt, a.Withdrawn = r.Digest, Attempt{}, false
 	}
 	if r.Call != nil {
-		a.Call = *r.Call
+		a.Call, a.Erased = *r.Call, r.Bare
 	}
 	if r.Claimant != "" {
 		a.Claims = append(slices.Clip(a.Claims), Claim{r.Claimant, r.CallID, a.Round})

@@ -17,6 +17,8 @@ type Register struct {
 	Workspace, Name string
 	Tip             ledger.Tip
 	Actions         map[string]Action
+	// records are kept for a tombstone, after which they are folded again.
+	records []Record
 }
 
 // NewRegister is a register before its first record.
@@ -33,7 +35,12 @@ func (g *Register) Header(at time.Time) ledger.Header {
 
 // Apply takes a stored record.
 func (g *Register) Apply(r Record) {
-	g.Tip = r.Tip(r.Header)
+	if r.Type == ledger.Erased {
+		g.entomb(r)
+		return
+	}
+	g.Tip, g.records = r.Tip(r.Header), append(g.records, r)
+	r = r.Quoting(func(id string) Action { return g.Actions[id] })
 	for _, id := range r.Touches() {
 		a := g.Actions[id]
 		a.ID = id
@@ -63,6 +70,10 @@ type Command interface {
 	decide(g *Register, a Action, now time.Time) (*Record, error)
 }
 
+var _ = []Command{
+	Enter{}, Approve{}, Deny{}, Expire{}, Withdraw{}, Refuse{}, Dispatch{}, Settle{}, Reconcile{}, Resolve{}, Compensate{}, Notified{},
+}
+
 // Decide returns the record that a command calls for, or nil if it changes nothing.
 func (g *Register) Decide(id string, c Command, now time.Time) (*Record, error) {
 	a, exists := g.Actions[id]
@@ -77,6 +88,9 @@ func (g *Register) Decide(id string, c Command, now time.Time) (*Record, error) 
 	version := r.PolicyVersion
 	r.Header, r.Action = g.Header(now), cmp.Or(r.Action, id)
 	r.PolicyVersion, r.Compensates = version, cmp.Or(r.Compensates, a.Compensates)
+	if err := r.outlast(a); err != nil {
+		return nil, err
+	}
 	// Asking for a compensation is its approval, so it opens straight at Ready.
 	if opensReady := r.Digest != "" && r.State == Ready; exists && r.State != "" && !opensReady {
 		if err := Machine.Walk(a.State, r.State); err != nil {
@@ -87,7 +101,7 @@ func (g *Register) Decide(id string, c Command, now time.Time) (*Record, error) 
 }
 
 func move(to State, format string, args ...any) *Record {
-	return &Record{Head: Head{State: to, Detail: fmt.Sprintf(format, args...)}}
+	return &Record{Head: Head{State: to}, Content: Content{Detail: fmt.Sprintf(format, args...)}}
 }
 
 func (r *Record) by(by generation.By) *Record {
@@ -107,10 +121,11 @@ type Enter struct {
 }
 
 func (c Enter) decide(g *Register, a Action, now time.Time) (*Record, error) {
-	s, ordered := c.Generation, c.Generation.Original.ToolCalls[c.Order.Call]
-	if _, ok := a.Claim(s.Key.ID); ok {
+	s := c.Generation
+	if _, ok := a.Claim(s.Key.ID); ok || s.Erased != nil { // its orders were entered first
 		return nil, nil
 	}
+	ordered := s.Original.ToolCalls[c.Order.Call]
 	r := &Record{Head: Head{Claimant: s.Key.ID}, Content: Content{CallID: ordered.CallID}}
 	if a.State != "" && !a.State.Void() {
 		return r, nil
@@ -156,7 +171,7 @@ func (g *Register) latest() (links []Link) {
 	})
 	for _, id := range newest {
 		if a := g.Actions[id]; a.Compensates == "" && len(links) < maxEarlier {
-			links = append(links, Link{a.ID, a.State, a.Generation, a.Description})
+			links = append(links, Link{ID: a.ID, State: a.State, Generation: a.Generation})
 		}
 	}
 	return links
