@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -21,6 +22,8 @@ type Results struct {
 	lagging bool
 	seen    uint64
 	gate    Gate
+	// registers keeps what has been folded, so that no record is decoded twice.
+	registers sync.Map
 }
 
 var _ engine.Results = (*Results)(nil)
@@ -90,7 +93,16 @@ func (r *Results) Undecided() (states []generation.State, err error) {
 // Register implements engine.Results.
 func (r *Results) Register(workspace, name string) (*action.Register, error) {
 	g := action.NewRegister(workspace, name)
-	return g, g.Fold(r.projected(r.Ledger.chain(g.Header(time.Time{}))))
+	h := g.Header(time.Time{})
+	if folded, ok := r.registers.Load(h.Chain()); ok {
+		*g = folded.(action.Register)
+		g.Actions = maps.Clone(g.Actions)
+	}
+	err := g.Fold(r.projected(r.Ledger.chain(h)))
+	kept := *g
+	kept.Actions = maps.Clone(g.Actions)
+	r.registers.Store(h.Chain(), kept)
+	return g, err
 }
 
 // Action implements engine.Results.
@@ -129,6 +141,9 @@ func (r *Results) Unsettled() (actions []action.Ref, outbox []domain.Key, err er
 	}
 	return actions, outbox, nil
 }
+
+// Sync implements engine.Results.
+func (r *Results) Sync(ctx context.Context) error { return r.Await(ctx, r.Ledger.last.At()) }
 
 // Reach implements engine.Results.
 func (r *Results) Reach(ctx context.Context, seq uint64) error { return r.Await(ctx, seq) }
