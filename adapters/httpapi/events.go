@@ -82,30 +82,32 @@ func wholeLines() bufio.SplitFunc {
 
 // submit sends the lines up to the first bad one, and then reports that one.
 func (in *intake) submit(lines []byte) (refusal error) {
-	good, events := 0, 0
+	events := make([]byte, 0, len(lines))
 	for raw := range bytes.Lines(lines) {
 		in.line++
 		if line := event.Trim(raw); len(line) > 0 {
-			if refusal = in.check(line); refusal != nil {
+			var stored bool
+			if stored, refusal = in.check(line); refusal != nil {
 				break
+			} else if !stored {
+				events = append(events, raw...)
 			}
-			events++
 		}
-		good += len(raw)
 	}
-	if events == 0 {
+	if len(events) == 0 {
 		return refusal
 	}
 	var err error
-	in.pos, err = in.api.Engine.Submit(in.r.Context(), in.key, lines[:good])
+	in.pos, err = in.api.Engine.Submit(in.r.Context(), in.key, events)
 	return cmp.Or(err, refusal)
 }
 
-func (in *intake) check(line []byte) error {
+// check reads a line. An open event is stored at once, and needs no inbox.
+func (in *intake) check(line []byte) (stored bool, err error) {
 	ev, err := event.Decode(line, in.api.Limits.Event)
 	switch {
 	case err != nil:
-		return atLine(in.line, err)
+		return false, atLine(in.line, err)
 	case ev.Type == event.TypeOpen:
 		_, _, err = in.api.begin(in.call, *ev.Open)
 		err = atLine(in.line, err)
@@ -113,7 +115,7 @@ func (in *intake) check(line []byte) error {
 		err = in.api.Engine.Exists(in.r.Context(), in.key)
 	}
 	in.known = true
-	return err
+	return ev.Type == event.TypeOpen, err
 }
 
 func atLine(number int, err error) error {

@@ -139,13 +139,10 @@ func (r *runner) take(ev *event.Event, refusal error, m Message) {
 			r.begin(*ev.Open, t, m.At)
 		}
 	case r.fields.Equal(*ev.Open):
-		if r.openFolded { // the first may have been stored before it reached the inbox
-			r.e.duplicates.Add(1)
-		}
+		r.e.duplicates.Add(1)
 	default:
 		r.end(generation.Endf(generation.Failed, domain.ConflictingEvent, "seq 0 arrived twice with different content"))
 	}
-	r.openFolded = r.openFolded || ev.Type == event.TypeOpen
 }
 
 // refuse fails the generation for a bad event, since a NATS producer has no

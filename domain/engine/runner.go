@@ -32,8 +32,7 @@ type runner struct {
 	mu    sync.Mutex
 	state generation.State
 	// fields is nil until the open event has been seen.
-	fields     *event.Open
-	openFolded bool
+	fields *event.Open
 	terms
 	window   assembly.Window
 	output   *assembly.Assembly
