@@ -56,18 +56,12 @@ func TestTheIndexHoldsExactlyTheStandingVersions(t *testing.T) {
 		return index.apply(r)
 	})
 	holds(t, index, map[string]string{"a": "second a", "b": "second b"})
+	post("a/erase", "")
+	holds(t, index, map[string]string{"b": "second b"})
 	stop()
-	if got := strings.Join(seen, ", "); got != "committed c, retracted c, committed b" {
+	if got := strings.Join(seen, ", "); got != "committed c, retracted c, committed b, erased a" {
 		t.Errorf("after its restart it got: %s", got)
 	}
-}
-
-func TestAnErasedGenerationLeavesTheIndex(t *testing.T) {
-	index := folder(t.TempDir())
-	for _, r := range []record{{Type: "committed", Generation: "a"}, {Type: "committed", Generation: "b"}, {Type: "erased", Generation: "a"}, {Type: "erased", Generation: "a"}} {
-		rig.Check(t, index.apply(r))
-	}
-	holds(t, index, map[string]string{"b": ""})
 }
 
 func holds(t *testing.T, index folder, want map[string]string) {
