@@ -39,7 +39,7 @@ func PolicyYAML(spec policy.Spec) (string, error) {
 	// The library rounds long numbers and leaves some text unquoted. JSON is YAML too.
 	text, err := yaml.JSONToYAML(data)
 	if err != nil || versionOf(text) != versionOf(data) {
-		text = append(data, '\n')
+		return string(data) + "\n", nil
 	}
 	return string(text), nil
 }

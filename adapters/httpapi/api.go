@@ -22,6 +22,7 @@ import (
 // API is what the routes need.
 type API struct {
 	Engine  *engine.Engine
+	Eraser  *engine.Eraser
 	Drafts  *drafts.Hub
 	Results *results.Store
 	Ledger  results.Source

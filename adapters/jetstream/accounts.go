@@ -43,7 +43,7 @@ type gate struct {
 	mu sync.Mutex
 	// accounts are by a key's standing, or by the workspace of view tokens.
 	accounts map[any]*server.Account
-	porters  map[*porter]bool
+	inside   map[*nats.Conn]bool
 	// watched has, by connection, a way to stop waiting for its key to end.
 	watched map[uint64]func() bool
 	pruneAt int
@@ -52,7 +52,7 @@ type gate struct {
 func newGate(s *Server, log *slog.Logger) *gate {
 	return &gate{
 		server: s, log: log, password: rand.Text(), settled: make(chan struct{}),
-		accounts: map[any]*server.Account{}, porters: map[*porter]bool{}, watched: map[uint64]func() bool{},
+		accounts: map[any]*server.Account{}, inside: map[*nats.Conn]bool{}, watched: map[uint64]func() bool{},
 	}
 }
 
@@ -65,7 +65,7 @@ func (s *Server) Admit(keys *access.Keys) error {
 	service := s.ns.GlobalAccount()
 	err = service.AddStreamExport(">", nil)
 	for _, u := range uses {
-		if u.verb == publishing || u.verb == requesting {
+		if u.verb == requesting {
 			err = errors.Join(err, service.AddServiceExport(u.family+"*.*", nil))
 		}
 	}
@@ -80,8 +80,8 @@ func (g *gate) close() {
 	g.settle.Do(func() { close(g.settled) })
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	for p := range g.porters {
-		p.inside.Close()
+	for nc := range g.inside {
+		nc.Close()
 	}
 	if g.service != nil {
 		g.service.Close()
@@ -151,17 +151,26 @@ func (g *gate) accountOf(c access.Caller) (*server.Account, error) {
 	if err != nil {
 		return nil, err
 	}
+	var inside *nats.Conn
+	if !c.IsView() {
+		if inside, err = g.enter(c.Standing(), account); err != nil {
+			return nil, err
+		}
+	}
 	service := g.server.ns.GlobalAccount()
 	for _, u := range uses {
 		switch subjects := subjectsOf(c, u.family); {
 		case u.who.Admit(c) != nil:
+		case u.verb == publishing:
+			err = cmp.Or(err, g.relayEvents(account, inside, subjects), inside.Flush())
+		case u.verb == requesting:
+			err = cmp.Or(err, account.AddServiceImport(service, subjects, subjects))
 		case u.verb == subscribing:
 			// A mapping catches what is sent inside the account, and not what is imported.
 			err = cmp.Or(err, account.AddStreamImport(service, subjects, ""), account.AddMapping(u.family+">", nowhere+">"))
 		case u.verb == consuming:
-			err = cmp.Or(err, g.startPorter(account, c))
-		default:
-			err = cmp.Or(err, account.AddServiceImport(service, subjects, subjects))
+			p := &porter{caller: c, account: account, streams: service, inside: inside, service: g.service}
+			err = cmp.Or(err, p.start())
 		}
 	}
 	if err == nil {
@@ -170,18 +179,19 @@ func (g *gate) accountOf(c access.Caller) (*server.Account, error) {
 	return account, err
 }
 
-func (g *gate) startPorter(account *server.Account, c access.Caller) error {
+// enter connects this process to a key's account, for as long as the key stands.
+func (g *gate) enter(standing context.Context, account *server.Account) (*nats.Conn, error) {
 	inside, err := g.server.dial(account.Name, ownInbox)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	p := &porter{caller: c, account: account, streams: g.server.ns.GlobalAccount(), inside: inside, service: g.service}
-	g.porters[p] = true
-	context.AfterFunc(c.Standing(), func() {
+	g.inside[inside] = true
+	context.AfterFunc(standing, func() {
 		inside.Close()
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		delete(g.porters, p)
+		delete(g.inside, inside)
+		delete(g.accounts, standing)
 	})
-	return p.start()
+	return inside, nil
 }

@@ -71,7 +71,7 @@ func (p *porter) prefix() string {
 
 // handle trusts no subject: a reply that the client aimed may have brought it.
 func (p *porter) handle(m *nats.Msg) {
-	if !server.IsValidPublishSubject(m.Subject) && !strings.HasPrefix(m.Subject, consumerAPI+"CREATE.") {
+	if !carriable(m) || !server.IsValidPublishSubject(m.Subject) && !strings.HasPrefix(m.Subject, consumerAPI+"CREATE.") {
 		return
 	}
 	tokens := strings.Split(m.Subject, ".")

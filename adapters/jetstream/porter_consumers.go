@@ -75,8 +75,10 @@ func (p *porter) create(name string, request []byte) (any, error) {
 	cfg := &r.Config
 	name = cmp.Or(name, cfg.Name, cfg.Durable, rand.Text())
 	switch {
-	case strings.Contains(name, ".") || !server.IsValidPublishSubject(name):
-		return nil, server.NewJSConsumerNameContainsPathSeparatorsError()
+	case len(p.prefix()+name) > server.JSMaxNameLen:
+		return nil, server.NewJSConsumerNameTooLongError(server.JSMaxNameLen - len(p.prefix()))
+	case strings.ContainsAny(name, ".*> \t\r\n\f"): // it becomes part of a subject
+		return nil, server.NewJSConsumerBadDurableNameError()
 	case cfg.Durable != "" && cfg.Durable != name:
 		return nil, server.NewJSConsumerDurableNameNotMatchSubjectError()
 	case cfg.Direct || cfg.Sourcing:

@@ -41,6 +41,9 @@ type ServerConfig struct {
 // StartServer returns once the server takes connections. It lets in no client but
 // the service itself until Admit.
 func StartServer(cfg ServerConfig) (*Server, error) {
+	if err := FinishOverwrite(cfg.Dir); err != nil {
+		return nil, err
+	}
 	s := &Server{scheme: "nats://"}
 	s.gate = newGate(s, cfg.Log)
 	opts := &server.Options{

@@ -45,6 +45,14 @@ func TestAPinnedKeyOpensWithAnEvent(t *testing.T) {
 	pinned.want(t, 403, "POST /v1/generations/g2/events", rig.Open(`{"policy":"default"}`))
 }
 
+func TestTheGatewayKnowsSavedPolicies(t *testing.T) {
+	t.Parallel()
+	root := admin(rig.Node(t, "upstreams: [{api: openai, url: 'http://127.0.0.1:1'}]"))
+	root.want(t, 200, "PUT /v1/policies/fruit", yaml("guardrails: [{name: fruit, type: keyword, keywords: [plum], action: block}]"))
+	relay := root.key(t, "web", "relay", `"policy":"fruit",`)
+	says(t, relay.want(t, 400, "POST /v1/chat/completions", `{"model":"m","messages":[{"role":"user","content":"plum"}]}`), "guardrail")
+}
+
 func TestRefusedKeyChanges(t *testing.T) {
 	t.Parallel()
 	root := admin(rig.Node(t, ""))

@@ -93,6 +93,10 @@ func TestAConsumerStaysInItsWorkspace(t *testing.T) {
 			t.Errorf("deleting %s: %v", name, err)
 		}
 	}
+	for name, want := range map[string]string{"a b": "can not contain", "a.b": "can not contain", strings.Repeat("x", 5000): "too long"} {
+		request := `{"stream_name":"` + ledger + `","config":{"name":"` + name + `"}}`
+		says(t, string(must(nc.Request("$JS.API.CONSUMER.CREATE."+ledger, []byte(request), rig.Patience))(t).Data), want)
+	}
 	rig.Check(t, nc.Publish(m.Reply(), []byte("+ACK")))
 	must(nc.JS.AccountInfo(t.Context()))(t) // served after the acknowledgement
 	if must(theirs.Info(t.Context()))(t).NumAckPending != 1 {
@@ -135,6 +139,16 @@ func TestWhereAConsumerMayDeliver(t *testing.T) {
 	root.Close()
 	rig.Check(t, s.Restart())
 	says(t, string(must(must(admin(s).connect(t).SubscribeSync("orders.new"))(t).NextMsg(rig.Patience))(t).Data), "Hello")
+}
+
+func TestHeadersOfEventsStayBehind(t *testing.T) {
+	t.Parallel()
+	nc := admin(rig.Node(t, "")).connect(t)
+	for _, id := range []string{"g1", "g2"} {
+		if must(nc.JS.Publish(t.Context(), rig.Subject("in", id), []byte(rig.Open("{}")), jetstream.WithMsgID("0")))(t).Duplicate {
+			t.Errorf("the event of %s was shadowed", id)
+		}
+	}
 }
 
 func (h holder) webSocket(t *testing.T, origin string) (*nats.Conn, error) {

@@ -78,11 +78,12 @@ func TestTLS(t *testing.T) {
 
 	client := lender.Client()
 	defer client.CloseIdleConnections()
-	resp := must(client.Get(strings.Replace(s.URL, "http", "https", 1) + "/readyz"))(t)
+	resp, err := client.Get(strings.Replace(s.URL, "http", "https", 1) + "/readyz")
+	rig.Check(t, err)
 	if rig.Check(t, resp.Body.Close()); resp.StatusCode != http.StatusOK {
 		t.Errorf("got %s", resp.Status)
 	}
-	_, err := s.Connect()
+	_, err = s.Connect()
 	says(t, err, "certificate")
 	trust := nats.Secure(&tls.Config{RootCAs: client.Transport.(*http.Transport).TLSClientConfig.RootCAs})
 	rig.Check(t, must(s.Connect(trust))(t).Produce("g1", rig.Answer("{}", "Hello")...))

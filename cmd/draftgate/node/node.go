@@ -136,6 +136,7 @@ func (n *Node) start(ctx context.Context) error {
 
 	serving, stopServing := context.WithCancel(context.Background())
 	api := &httpapi.API{
+		Eraser: n.eraser(eng, store, streams),
 		Engine: eng, Drafts: hub, Results: store, Ledger: streams.Ledger, Keys: n.keys,
 		Metrics: serveMetrics(eng), Schemas: schemas.Files, Limits: cfg.Limits, Policies: n.catalog,
 		Catalog: n.catalog, Origins: n.origins, Reload: n.Reload, Resumed: observer.Resumed,
