@@ -177,12 +177,14 @@ func Attach(s generation.State, actions []Action) generation.State {
 	s.Actions = nil
 	var last time.Time
 	succeeded := 0
+	// An effect that was undone before the commit has done nothing for this generation.
+	undoneBefore := func(step Step) bool { return step.State == Compensated && step.At.Before(s.Last().At) }
 	for _, a := range actions {
 		a = a.As(s.Key.ID)
 		s.Actions = append(s.Actions, generation.ActionView{
 			ID: a.ID, CallID: a.CallID, Tool: a.Tool, State: string(a.State), Description: a.Description, Digest: a.Digest,
 		})
-		if at := a.SucceededAt(); !at.IsZero() {
+		if at := a.SucceededAt(); !at.IsZero() && !slices.ContainsFunc(a.History, undoneBefore) {
 			succeeded, last = succeeded+1, later(last, at)
 		}
 	}

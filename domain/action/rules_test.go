@@ -184,3 +184,14 @@ func TestAGenerationIsExecutedOnceAllItsActionsHaveSucceeded(t *testing.T) {
 		t.Errorf("it is %s with %+v", got.Phase(), got.Actions)
 	}
 }
+
+func TestARetryOfWhatWasUndoneIsNotExecuted(t *testing.T) {
+	d := play(t, succeeded+"compensate; dispatch; settle done; original > compensated; enter g2 40")
+	s := committed(t, domain.Key{Workspace: "w", ID: "g2"}, "invoice", "pay", `{"amount":40}`)
+	for after, want := range map[time.Duration]generation.Phase{-time.Second: generation.Executed, time.Second: generation.Committed} {
+		s.History[0].At = d.now.Add(after)
+		if got := action.Attach(s, []action.Action{d.action()}).Phase(); got != want {
+			t.Errorf("committed %v after the undoing, it is %s", after, got)
+		}
+	}
+}
