@@ -50,7 +50,7 @@ func viewers(b *bench) error {
 	arrivals, faults := make([][]time.Time, b.scaled(999)), make([]error, b.scaled(999))
 	var reading sync.WaitGroup
 	for i := range arrivals {
-		resp, err := b.server.Request(ctx, "GET", fmt.Sprint(g.path(), "/draft?from=", len(ballast)), nil) //nolint:bodyclose // its reader closes it
+		resp, err := b.server.Request(ctx, "GET", fmt.Sprint(g.path(), "/draft?from=", len(ballast)), nil)
 		if err != nil {
 			return err
 		}
