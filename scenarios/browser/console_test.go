@@ -56,8 +56,8 @@ func (c console) signIn(token string) {
 
 func (c console) open(route string) { c.Helper(); c.eval("location.hash = " + rig.Quote("#/"+route)) }
 
-// TestTheConsole has one browser, since starting one is the slowest step. Each
-// part makes its own generations.
+// TestTheConsole has one browser, since starting one is the slowest step. Its
+// parts run in order, and the lists count what the earlier ones made.
 func TestTheConsole(t *testing.T) {
 	t.Parallel()
 	c := console{tab: newTab(t), bank: bank.New()}
@@ -66,7 +66,7 @@ func TestTheConsole(t *testing.T) {
 	secret := filepath.Join(t.TempDir(), "secret")
 	rig.Check(t, os.WriteFile(secret, []byte(c.bank.Secret), 0o600))
 	c.server = rig.Node(t, fmt.Sprintf(consoleConfig, tool.URL+"/transfers", secret))
-	for _, part := range []func(){c.entry, c.drafts, c.hostileText, c.inbox, c.lists, c.policies, c.keys} {
+	for _, part := range []func(){c.entry, c.drafts, c.hostileText, c.inbox, c.erasure, c.lists, c.policies, c.keys} {
 		part()
 	}
 	c.visit("about:blank") // before the server stops under it
@@ -168,6 +168,14 @@ func (c console) inbox() {
 	if booked := c.bank.Booked(bank.Transfers); len(booked) != 1 {
 		c.Errorf("the bank booked %v", booked)
 	}
+}
+
+func (c console) erasure() {
+	c.open("generations/refund")
+	c.sees(".action", "Mia Roth")
+	c.post("/v1/generations/refund/erase", "")
+	c.sees("main", "has been erased")
+	c.until(`!/Mia Roth|refund the order|Ready/.test(document.body.innerText)`)
 }
 
 func (c console) lists() {

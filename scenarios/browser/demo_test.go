@@ -89,10 +89,12 @@ func TestTheDemoShowsItsFiveThings(t *testing.T) {
 	p.sees(".machine .current", "executed")
 	p.press("nav a", "Overview")
 	p.sees(".outcomes", "no_terminal")
+
+	// Here the binary is built already, so no second test waits for it.
+	t.Run("it refuses a real configuration", refusesARealConfiguration)
 }
 
-func TestTheDemoRefusesARealConfiguration(t *testing.T) {
-	t.Parallel()
+func refusesARealConfiguration(t *testing.T) {
 	binary, err := rig.Binary()
 	rig.Check(t, err)
 	out, err := exec.Command(binary, "serve", "--demo", "--config", "real.yaml").CombinedOutput()
