@@ -104,7 +104,7 @@ func (p *porter) handle(m *nats.Msg) {
 // client, so it must be aimed at the client's own inbox.
 func (p *porter) pass(subject string, m *nats.Msg) {
 	if m.Reply == "" || under(p.caller.Inbox(), m.Reply) {
-		_ = p.service.PublishRequest(subject, m.Reply, m.Data) // fails only at shutdown
+		_ = p.service.PublishMsg(&nats.Msg{Subject: subject, Reply: m.Reply, Data: m.Data}) // fails only at shutdown
 	} else {
 		_ = m.RespondMsg(&nats.Msg{Header: nats.Header{"Status": {"403"}, "Description": {p.wrongInbox().Error()}}})
 	}

@@ -32,7 +32,7 @@ func (g *gate) relayEvents(account *server.Account, inside *nats.Conn, subjects 
 		if m.Reply != "" && m.Reply[0] != '$' && !strings.HasPrefix(m.Reply, "draftgate.") {
 			reply = back + m.Reply
 		}
-		_ = g.service.PublishRequest(m.Subject, reply, m.Data) // without an acknowledgement, the producer resends
+		_ = g.service.PublishMsg(&nats.Msg{Subject: m.Subject, Reply: reply, Data: m.Data}) // without an acknowledgement, the producer resends
 	})
 	if err != nil {
 		return err

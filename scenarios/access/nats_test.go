@@ -141,6 +141,23 @@ func TestWhereAConsumerMayDeliver(t *testing.T) {
 	says(t, string(must(must(admin(s).connect(t).SubscribeSync("orders.new"))(t).NextMsg(rig.Patience))(t).Data), "Hello")
 }
 
+func TestWhatAsksForNoReplyStillArrives(t *testing.T) {
+	t.Parallel()
+	s := rig.Node(t, "")
+	for id, h := range map[string]holder{"g1": admin(s), "g2": admin(s).key(t, "backend", "consumer", "")} {
+		rig.Check(t, admin(s).connect(t).Publish(rig.Subject("in", id), []byte(rig.Lines(rig.Answer("{}", "Hello")...))))
+		equal(t, must(s.Await(id))(t), "state", "committed")
+		c := must(h.connect(t).JS.CreateConsumer(t.Context(), ledger, jetstream.ConsumerConfig{Durable: id, FilterSubject: rig.Subject("committed", id)}))(t)
+		rig.Check(t, must(c.Next())(t).Ack())
+		rig.Check(t, rig.Eventually(func() error {
+			if must(c.Info(t.Context()))(t).AckFloor.Consumer == 0 {
+				return errors.New("the acknowledgement has not arrived")
+			}
+			return nil
+		}))
+	}
+}
+
 func TestHeadersOfEventsStayBehind(t *testing.T) {
 	t.Parallel()
 	nc := admin(rig.Node(t, "")).connect(t)
