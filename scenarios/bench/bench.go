@@ -16,6 +16,7 @@ import (
 
 type options struct {
 	scale       float64
+	duration    time.Duration
 	binary, dir string
 }
 

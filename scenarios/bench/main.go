@@ -14,6 +14,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"time"
 
 	"github.com/draftgate/draftgate/scenarios/rig"
 )
@@ -22,12 +23,18 @@ import (
 type workload struct {
 	name, about string
 	run         func(*bench) error
+	// long leaves it out unless -run asks for it.
+	long bool
 }
 
 var workloads []workload
 
 func register(name, about string, run func(*bench) error) {
-	workloads = append(workloads, workload{name, about, run})
+	workloads = append(workloads, workload{name, about, run, false})
+}
+
+func registerLong(name, about string, run func(*bench) error) {
+	workloads = append(workloads, workload{name, about + " (only with -run)", run, true})
 }
 
 func main() {
@@ -45,6 +52,7 @@ func run(args []string, out io.Writer) error {
 	only := flags.String("run", "", "run only the workloads whose name matches this `regexp`")
 	list := flags.Bool("list", false, "describe the workloads, and run none")
 	flags.Float64Var(&opts.scale, "scale", 1, "multiply the amount of work by this")
+	flags.DurationVar(&opts.duration, "duration", 30*time.Minute, "keep the soak up for this long, times the scale")
 	flags.StringVar(&opts.binary, "binary", "", "measure this draftgate `file`, instead of building one")
 	flags.StringVar(&opts.dir, "dir", "", "keep the data under this `folder`, which should be on a real disk (default: the temporary one)")
 	if err := flags.Parse(args); err != nil {
@@ -69,6 +77,9 @@ func run(args []string, out io.Writer) error {
 		}
 	}
 	for _, w := range chosen {
+		if w.long && *only == "" {
+			continue
+		}
 		if err := w.measure(opts, out); err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
