@@ -104,7 +104,7 @@ func (t tables) applyAction(r action.Record) {
 
 // applyOrders makes a committed generation await its actions. Those of an erased one
 // were entered long ago, and may have succeeded.
-func (t tables) applyOrders(c change) {
+func (t tables) applyOrders(c *change) {
 	for _, id := range c.ActionIDs {
 		t.put(awaitedTable, orderKey(c.Key(), id), moment(c.At))
 	}

@@ -1,77 +1,110 @@
 package results
 
 import (
+	"encoding/binary"
 	"slices"
 
+	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/generation"
 	"github.com/draftgate/draftgate/domain/ledger"
 )
 
-// apply projects one record.
-func (t tables) apply(c change) {
-	switch c.Type {
-	case ledger.Erased:
-		t.applyTombstone(c)
-	case ledger.Swept:
-		for _, tombstone := range c.swept {
-			t.delete(erasingTable, number(tombstone))
+// applyAll projects a batch. The records of a generation are applied together, since
+// one that is opened and decided in the same batch then costs half the writes.
+func (t tables) applyAll(changes []*change) {
+	var runs [][]*change
+	runOf := map[domain.Key]int{}
+	flush := func() {
+		for _, run := range runs {
+			t.applyRecords(run)
 		}
-	case ledger.Action:
-		t.keepInRegister(c.Header, ledger.Entry{Seq: c.Seq, Data: c.data})
-		t.applyAction(*c.action)
-	case ledger.Opened, ledger.Attached, ledger.Matched, ledger.Screened, ledger.Committed, ledger.Retracted, ledger.Ended:
-		t.applyRecord(c)
-	default:
+		runs = runs[:0]
+		clear(runOf)
 	}
+	for _, c := range changes {
+		switch c.Type {
+		case ledger.Opened, ledger.Attached, ledger.Matched, ledger.Screened, ledger.Committed, ledger.Retracted, ledger.Ended:
+			key := domain.Key{Workspace: c.Workspace, ID: rowName(c.Header)}
+			if i, begun := runOf[key]; begun {
+				runs[i] = append(runs[i], c)
+			} else {
+				runOf[key], runs = len(runs), append(runs, []*change{c})
+			}
+		case ledger.Action:
+			flush()
+			t.keepInRegister(c.Header, ledger.Entry{Seq: c.Seq, Data: c.data})
+			t.applyAction(*c.action)
+		case ledger.Erased:
+			flush()
+			t.applyTombstone(c)
+		case ledger.Swept:
+			for _, tombstone := range c.swept {
+				t.delete(erasingTable, number(tombstone))
+			}
+		default:
+		}
+	}
+	flush()
 }
 
 func placeOf(h ledger.Header, seq uint64) []byte { return slices.Concat(moment(h.At), number(seq)) }
 
-// applyRecord projects a record of a generation or of a screened request.
-func (t tables) applyRecord(c change) {
-	key, seq := rowKey(c.Header), number(c.Seq)
-	t.put(recordsTable, seq, c.data)
-	row := t.get(generationsTable, key)
+// applyRecords projects the next records of a generation or of a screened request.
+func (t tables) applyRecords(run []*change) {
+	head := run[0]
+	key, name := rowKey(head.Header), []byte(rowName(head.Header))
+	row, store := t.get(generationsTable, key), t.set
 	first := row == nil
 	if first {
-		row = placeOf(c.Header, c.Seq)
+		row, store = placeOf(head.Header, head.Seq), t.add
 	}
-	row = slices.Concat(row, seq)
-	t.put(generationsTable, key, row)
+	var decision generation.Phase
+	for _, c := range run {
+		row = binary.BigEndian.AppendUint64(row, c.Seq) // a stored value has no spare room
+		if n := len(c.Transitions); n > 0 && c.Transitions[n-1].State.Decided() {
+			decision = c.Transitions[n-1].State
+		}
+	}
+	store(generationsTable, key, row)
 
-	place, name := row[:placeLen], []byte(rowName(c.Header))
-	entry := func(term string) []byte { return append(prefix(c.Workspace, term), place...) }
+	place := row[:placeLen]
+	entry := func(term string) []byte { return append(prefix(head.Workspace, term), place...) }
 	if first {
-		for _, term := range c.terms() {
-			t.put(indexTable, entry(term), name)
+		for _, term := range head.terms() {
+			t.add(indexTable, entry(term), name)
 		}
-		if !c.Bare {
-			t.put(agingTable, place, key)
+		if !head.Bare {
+			t.add(agingTable, place, key)
 		}
 	}
-	if first && c.Generation != "" {
-		t.put(indexTable, entry(stateTerm(generation.Received)), name)
-		t.put(undecidedTable, key, nil)
-	}
-	if n := len(c.Transitions); n > 0 && c.Transitions[n-1].State.Decided() {
+	switch {
+	case head.Generation == "":
+	case first:
+		if t.add(indexTable, entry(stateTerm(decision)), name); decision == "" {
+			t.add(undecidedTable, key, nil)
+		}
+	case decision != "":
 		t.delete(undecidedTable, key)
 		t.delete(indexTable, entry(stateTerm(generation.Received)))
-		t.put(indexTable, entry(stateTerm(c.Transitions[n-1].State)), name)
+		t.put(indexTable, entry(stateTerm(decision)), name)
 	}
-	t.applyOrders(c)
-	if c.Type.Published() && c.Generation != "" && !c.Bare {
-		t.put(feedTable, append(prefix(c.Workspace), seq...), nil)
+	for _, c := range run {
+		t.add(recordsTable, number(c.Seq), c.data)
+		if c.Type.Published() && c.Generation != "" && !c.Bare {
+			t.add(feedTable, append(prefix(c.Workspace), number(c.Seq)...), nil)
+		}
+		if c.Charge.Key != "" {
+			t.put(chargesTable, chargeKey(c, place), number(uint64(c.Charge.Tokens)))
+		}
+		t.applyOrders(c)
+		t.applyMatches(c)
 	}
-	if c.Charge.Key != "" {
-		t.put(chargesTable, chargeKey(c, place), number(uint64(c.Charge.Tokens)))
-	}
-	t.applyMatches(c)
 }
 
-func chargeKey(c change, place []byte) []byte { return append(prefix(c.Charge.Key), place...) }
+func chargeKey(c *change, place []byte) []byte { return append(prefix(c.Charge.Key), place...) }
 
 // terms are those under which the first record of a chain lists it, its state aside.
-func (c change) terms() []string {
+func (c *change) terms() []string {
 	if c.Generation == "" {
 		return labelTerms('r', c.Principal)
 	}

@@ -18,19 +18,21 @@ var _ engine.Erasures = (*Store)(nil)
 // applyTombstone takes back all that a chain's records have caused, and applies them
 // again with the bare ones in their places. The outcome is the same whether the whole
 // ones were ever seen here or not, so a rebuild arrives at it too.
-func (t tables) applyTombstone(c change) {
+func (t tables) applyTombstone(c *change) {
 	t.put(metaTable, []byte(unscrubbed), nil)
 	tombstone := ledger.Entry{Seq: c.Seq, Data: c.data}
 	if isActionRegister(c.Register) {
 		t.refoldRegister(c.Header, tombstone)
 		return
 	}
-	chain := t.forget(c.Header)
-	for _, e := range ledger.Mend(append(chain, tombstone)) {
+	var run []*change
+	for _, e := range ledger.Mend(append(t.forget(c.Header), tombstone)) {
 		if again, err := decode(e); err == nil && again.Chain() == c.Chain() { // an audit names any other
-			t.applyRecord(again)
+			t.delete(recordsTable, number(e.Seq))
+			run = append(run, again)
 		}
 	}
+	t.applyRecords(run)
 	t.put(erasingTable, number(c.Seq), rowKey(c.Header))
 }
 

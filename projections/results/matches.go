@@ -34,7 +34,7 @@ func (q MatchQuery) terms() []string {
 	return labelTerms('A', q.Generation, q.Rule, q.Entity, q.Action, q.Stage, q.Policy)
 }
 
-func (t tables) applyMatches(c change) {
+func (t tables) applyMatches(c *change) {
 	t.eachMatch(c, func(place []byte, m Match, entries [][]byte) {
 		t.put(matchesTable, place, encode(m))
 		for _, entry := range entries {
@@ -45,7 +45,7 @@ func (t tables) applyMatches(c change) {
 
 // eachMatch gives each match a place of its own beside its record's, and its keys in
 // the index.
-func (tables) eachMatch(c change, each func(place []byte, m Match, entries [][]byte)) {
+func (tables) eachMatch(c *change, each func(place []byte, m Match, entries [][]byte)) {
 	for i, m := range c.Matches {
 		place := slices.Concat(moment(c.At), number(c.Seq<<16|uint64(i)))
 		var entries [][]byte

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/action"
@@ -20,6 +21,16 @@ const (
 	maxBatchRecords = 8192
 	maxBatchBytes   = 16 << 20
 )
+
+// batch is the records of one transaction.
+type batch struct {
+	changes []*change
+	size    int
+}
+
+func (b *batch) add(c *change) { b.changes, b.size = append(b.changes, c), b.size+len(c.data) }
+
+func (b *batch) full() bool { return len(b.changes) >= maxBatchRecords || b.size >= maxBatchBytes }
 
 // catchUp projects what the ledger has beyond the file's position, after checking
 // that the two agree on the record at that position.
@@ -36,13 +47,52 @@ func (s *Store) catchUp(ctx context.Context) error {
 	if err := s.agree(ctx, position, hash); err != nil {
 		return err
 	}
-	err = s.source.Read(ctx, position+1, s.receive)
-	if err == nil {
-		err = s.flush()
-	}
+	err = s.replay(ctx, position+1)
 	s.received.Rise(last)
 	s.projected.Rise(last)
 	return err
+}
+
+// replay decodes each batch while the one before it is being written.
+func (s *Store) replay(ctx context.Context, from uint64) error {
+	group, ctx := errgroup.WithContext(ctx)
+	full := make(chan batch)
+	group.Go(func() error {
+		defer close(full)
+		var b batch
+		send := func() error {
+			select {
+			case full <- b:
+				b = batch{}
+			case <-ctx.Done():
+			}
+			return ctx.Err()
+		}
+		err := s.source.Read(ctx, from, func(e ledger.Entry) error {
+			c, err := s.read(e)
+			if err != nil {
+				return err
+			} else if b.add(c); b.full() {
+				return send()
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		return send()
+	})
+	group.Go(func() error {
+		for b := range full {
+			s.batch = b // nobody else has the store yet
+			if err := s.flush(); err != nil {
+				return err
+			}
+			s.received.Rise(s.projected.At())
+		}
+		return nil
+	})
+	return group.Wait()
 }
 
 // agree looks for the record with this hash at the position, or for a tombstone that
@@ -87,35 +137,45 @@ type Listener func(ledger.Header, ledger.Entry)
 // Listen has hear called with each record from now on, whichever node wrote it.
 func (s *Store) Listen(hear Listener) { s.listener.Store(&hear) }
 
-// receive adds a record to the batch.
-func (s *Store) receive(e ledger.Entry) error {
+// read decodes a record, or if that fails, leaves only its position.
+func (s *Store) read(e ledger.Entry) (*change, error) {
 	c, err := decode(e)
 	if errors.Is(err, ledger.ErrNewerFormat) {
-		return err
+		return nil, err
 	} else if err != nil {
 		// Stopping here would also stop the audit that explains it.
 		s.log.Error("skipped a record; run `draftgate audit verify`", "error", err)
-		c = change{}
+		c = &change{}
 		c.Seq = e.Seq
 		_, c.Hash, _ = ledger.ReadHeader(e.Data) // as catchUp will read it
+	}
+	return c, nil
+}
+
+// receive adds a record to the batch.
+func (s *Store) receive(e ledger.Entry) error {
+	c, err := s.read(e)
+	if err != nil {
+		return err
 	}
 	if hear := s.listener.Load(); hear != nil {
 		(*hear)(c.Header, e)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.batch) >= maxBatchRecords || s.batchSize >= maxBatchBytes {
+	if s.batch.full() {
 		if err := s.write(); err != nil {
 			return err
 		}
 	}
-	s.batch, s.batchSize = append(s.batch, c), s.batchSize+len(e.Data)
+	s.batch.add(c)
 	s.received.Rise(e.Seq)
 	return nil
 }
 
-func decode(e ledger.Entry) (c change, err error) {
-	switch c.data = e.Data; ledger.TypeOf(e.Data) {
+func decode(e ledger.Entry) (c *change, err error) {
+	c = &change{data: e.Data}
+	switch ledger.TypeOf(e.Data) {
 	case ledger.Opened, ledger.Attached, ledger.Matched, ledger.Screened, ledger.Committed, ledger.Retracted, ledger.Ended, ledger.Erased:
 		c.Record, err = generation.Decode(e)
 	case ledger.Swept:
@@ -158,14 +218,13 @@ func (s *Store) flush() error {
 
 // write stores the batch and the position in one transaction. It needs mu.
 func (s *Store) write() error {
-	if len(s.batch) == 0 {
+	changes := s.batch.changes
+	if len(changes) == 0 {
 		return nil
 	}
-	last := s.batch[len(s.batch)-1]
+	last := changes[len(changes)-1]
 	err := s.update(func(t tables) error {
-		for _, c := range s.batch {
-			t.apply(c)
-		}
+		t.applyAll(changes)
 		t.put(metaTable, []byte("position"), append(number(last.Seq), last.Hash...))
 		return nil
 	})
@@ -173,10 +232,10 @@ func (s *Store) write() error {
 		return err
 	}
 	s.trouble.Store(nil)
-	if slices.ContainsFunc(s.batch, func(c change) bool { return c.Type == ledger.Erased }) {
+	if slices.ContainsFunc(changes, func(c *change) bool { return c.Type == ledger.Erased }) {
 		s.tombstones.Rise(last.Seq)
 	}
-	s.batch, s.batchSize = nil, 0
+	s.batch = batch{}
 	s.projected.Rise(last.Seq)
 	return nil
 }

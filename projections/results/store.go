@@ -59,9 +59,8 @@ type Store struct {
 	// tombstones is the end of the last batch written that had one.
 	tombstones engine.Watermark
 
-	mu        sync.Mutex
-	batch     []change
-	batchSize int
+	mu    sync.Mutex
+	batch batch
 }
 
 var _ engine.Results = (*Store)(nil)
@@ -164,14 +163,14 @@ func (s *Store) view(f func(tables) error) error {
 	s.reading.RLock()
 	defer s.reading.RUnlock()
 	return s.guard(func() error {
-		return s.db.View(func(tx *bolt.Tx) error { return f(tables{tx}) })
+		return s.db.View(func(tx *bolt.Tx) error { return f(newTables(tx)) })
 	})
 }
 
 func (s *Store) update(f func(tables) error) error {
 	return s.guard(func() error {
 		return s.db.Update(func(tx *bolt.Tx) error {
-			t := tables{tx}
+			t := newTables(tx)
 			if err := t.prepare(); err != nil {
 				return err
 			}

@@ -66,7 +66,11 @@ const placeLen = 16
 // each value ends in one. Damage panics here as it does in bbolt, for Store.guard.
 type tables struct {
 	tx *bolt.Tx
+	// opened has the buckets that were asked for, each with a cursor for look-ups.
+	opened map[string]*bolt.Cursor
 }
+
+func newTables(tx *bolt.Tx) tables { return tables{tx, map[string]*bolt.Cursor{}} }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -82,17 +86,24 @@ func checked(key, stored []byte) []byte {
 	return stored[:n:n]
 }
 
-func (t tables) bucket(table string) *bolt.Bucket {
+func (t tables) bucket(table string) *bolt.Bucket { return t.seeker(table).Bucket() }
+
+func (t tables) seeker(table string) *bolt.Cursor {
+	if c := t.opened[table]; c != nil {
+		return c
+	}
 	b := t.tx.Bucket([]byte(table))
 	if b == nil {
 		panic("the table " + table + " is missing")
 	}
-	return b
+	b.FillPercent = 0.9 // most keys only grow
+	t.opened[table] = b.Cursor()
+	return t.opened[table]
 }
 
 // get returns nil for a missing key. The value lasts as long as the transaction.
 func (t tables) get(table string, key []byte) []byte {
-	if stored := t.bucket(table).Get(key); stored != nil {
+	if found, stored := t.seeker(table).Seek(key); bytes.Equal(found, key) {
 		return checked(key, stored)
 	}
 	return nil
@@ -107,23 +118,31 @@ func (t tables) scan(table string, start []byte, each func(key, value []byte)) {
 }
 
 func (t tables) put(table string, key, value []byte) {
-	b := t.bucket(table)
-	b.FillPercent = 0.9 // most keys only grow
-	stored := append(make([]byte, 0, len(value)+crc32.Size), value...)
-	if b.Get(key) == nil {
-		count(b, 1)
+	if t.get(table, key) == nil {
+		count(t.bucket(table), 1)
 	}
-	if err := b.Put(key, binary.BigEndian.AppendUint32(stored, checksum(key, value))); err != nil {
+	t.set(table, key, value)
+}
+
+// add is put for a key that is known to be new, and set for one that is known to be there.
+func (t tables) add(table string, key, value []byte) {
+	count(t.bucket(table), 1)
+	t.set(table, key, value)
+}
+
+func (t tables) set(table string, key, value []byte) {
+	stored := append(make([]byte, 0, len(value)+crc32.Size), value...)
+	if err := t.bucket(table).Put(key, binary.BigEndian.AppendUint32(stored, checksum(key, value))); err != nil {
 		panic(err)
 	}
 }
 
 func (t tables) delete(table string, key []byte) {
-	b := t.bucket(table)
-	if b.Get(key) != nil {
-		count(b, -1)
+	if t.get(table, key) == nil {
+		return
 	}
-	if err := b.Delete(key); err != nil {
+	count(t.bucket(table), -1)
+	if err := t.seeker(table).Delete(); err != nil {
 		panic(err)
 	}
 }
@@ -141,6 +160,7 @@ func (t tables) prepare() error {
 	if t.tx.Bucket([]byte(metaTable)) != nil && string(t.get(metaTable, []byte("layout"))) == layout {
 		return nil
 	}
+	clear(t.opened)
 	for name, _ := t.tx.Cursor().First(); name != nil; name, _ = t.tx.Cursor().First() {
 		if err := t.tx.DeleteBucket(bytes.Clone(name)); err != nil {
 			return err
@@ -207,7 +227,8 @@ func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
 // moment sorts like the time. Times before 1970 are all the same.
 func moment(t time.Time) []byte { return number(uint64(max(t.UnixMicro(), 0))) }
 
-func prefix(names ...string) (key []byte) {
+func prefix(names ...string) []byte {
+	key := make([]byte, 0, 64) // with room for what most callers append
 	for _, name := range names {
 		key = append(append(key, name...), 0)
 	}
