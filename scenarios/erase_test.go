@@ -1,6 +1,7 @@
 package scenarios_test
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -100,5 +101,34 @@ func TestAnErasureCutShortIsFinishedAtTheNextStart(t *testing.T) {
 			t.Errorf("after %d deletions it is %v", deleted, got)
 		}
 		rig.Check(t, s.Restart()) // the inbox's last message is gone, and must not be waited for
+	}
+}
+
+// Exports verify while an erasure runs, and after a kill in the midst of it.
+func TestAnErasureSurvivesAKill(t *testing.T) {
+	t.Parallel()
+	const n = 150
+	s := rig.Process(t, "")
+	s.Must(t, "POST", "/v1/generations/pin/events", rig.Lines(rig.Open("{}"), rig.Delta(1, "Pinned.")))
+	for i := range n {
+		s.Must(t, "POST", fmt.Sprintf("/v1/generations/g%d/events", i), rig.Lines(rig.Answer(`{"principal":"doomed"}`, "doomed words")...))
+	}
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		_, _ = s.Try("POST", "/v1/erasures", `{"principal":"doomed"}`)
+	}()
+	rig.Check(t, rig.Eventually(func() error {
+		if readLedger(t, s)[fmt.Sprint("g", n-1)].text != "" {
+			return errors.New("the deletions have not begun")
+		}
+		return nil
+	}))
+	rig.Check(t, s.Kill())
+	<-answered
+	rig.Check(t, s.Start())
+	wantNowhere(t, s, "doomed")
+	if got := len(readLedger(t, s)); got != n {
+		t.Errorf("%d generations have their history", got)
 	}
 }

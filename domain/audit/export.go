@@ -128,14 +128,15 @@ func (x *Exporter) picks(h ledger.Header, e ledger.Entry) bool {
 	if x.picked == nil {
 		x.picked = map[string]bool{}
 	}
-	switch {
-	case h.Type == ledger.Opened || h.Type == ledger.Screened:
+	switch h.Type {
+	case ledger.Opened, ledger.Screened:
 		r, _ := generation.Decode(e) // a damaged one is picked by its time alone
 		if (f.Principal == "" || r.Principal == f.Principal) && !h.At.Before(f.Since) && (f.Until.IsZero() || h.At.Before(f.Until)) {
 			x.picked[h.Chain()] = true
 		}
-	case h.Type == ledger.Action:
+	case ledger.Action:
 		return x.picksStep(e)
+	default:
 	}
 	return x.picked[h.Chain()]
 }

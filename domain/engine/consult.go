@@ -67,8 +67,8 @@ func (e *Engine) Screen(ctx context.Context, key domain.Key, fields event.Open, 
 
 // RecordScreening stores the matches and the cost of a request that makes no
 // generation, such as one for embeddings. The key's id must be a fresh one.
-func (e *Engine) RecordScreening(ctx context.Context, key domain.Key, policyName string, s callout.Screening, charge generation.Charge) error {
-	p, err := e.cfg.Policies.In(key.Workspace, policyName)
+func (e *Engine) RecordScreening(ctx context.Context, key domain.Key, fields event.Open, s callout.Screening, charge generation.Charge) error {
+	p, err := e.cfg.Policies.In(key.Workspace, fields.Policy)
 	if err != nil || len(s.Matches) == 0 && charge.Tokens == 0 {
 		return err
 	}
@@ -80,6 +80,8 @@ func (e *Engine) RecordScreening(ctx context.Context, key domain.Key, policyName
 	rec.Policy, rec.Charge, rec.Matches = p.Name, charge, s.Matches
 	if !p.Spec.LogRawMatches {
 		rec.Matches = generation.WithoutText(s.Matches)
+	} else if len(s.Matches) > 0 {
+		rec.Principal = fields.Principal // by which their text can be erased
 	}
 	data, err := rec.Seal(newSalt())
 	if err == nil {

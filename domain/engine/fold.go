@@ -19,8 +19,12 @@ func (e *Engine) Submit(ctx context.Context, key domain.Key, lines []byte) (uint
 		r.mu.Lock()
 		taken = r.live && !r.sealed
 		r.mu.Unlock()
-	} else if e.cfg.Cluster != nil {
+	} else {
 		s, _ := e.cfg.Results.State(key) // at worst the events are dropped as late
+		if s.Erased != nil {             // they must not reach the disk
+			e.late.Add(int64(bytes.Count(bytes.TrimSpace(lines), []byte("\n")) + 1))
+			return 0, nil
+		}
 		taken = s.Live && !s.Phase().Decided()
 	}
 	if taken {

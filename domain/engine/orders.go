@@ -67,6 +67,7 @@ func (e *Engine) attend(committed generation.State, stage Stage, d draft.Draft) 
 			e.sleep(time.Now().Add(delay(tries)), nil)
 			continue
 		}
+		committed, d = e.unlessErased(committed, d, actions)
 		status := action.Attach(committed, actions).Status(d)
 		if action.Final(status) {
 			stage.End(e.life, d, status)

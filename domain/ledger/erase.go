@@ -79,7 +79,7 @@ func Mend(entries []Entry) []Entry {
 	if bare == nil {
 		return entries
 	}
-	all := append(bare, entries...)
+	all := slices.Concat(bare, entries)
 	slices.SortStableFunc(all, func(a, b Entry) int { return cmp.Compare(a.Seq, b.Seq) })
 	return slices.CompactFunc(all, func(a, b Entry) bool { return a.Seq == b.Seq })
 }

@@ -14,11 +14,12 @@ import (
 // and one that is lost as null.
 func (e Entry) AppendLine(out []byte) []byte {
 	out = append(strconv.AppendUint(append(out, `{"seq":`...), e.Seq, 10), `,"record":`...)
-	if e.Data == nil {
+	switch {
+	case e.Data == nil:
 		out = append(out, "null"...)
-	} else if jsontext.Value(e.Data).IsValid() && !bytes.ContainsAny(e.Data, "\r\n") {
+	case jsontext.Value(e.Data).IsValid() && !bytes.ContainsAny(e.Data, "\r\n"):
 		out = append(out, e.Data...)
-	} else {
+	default:
 		out, _ = jsontext.AppendQuote(out, e.Data) // broken characters are replaced
 	}
 	return append(out, "}\n"...)
