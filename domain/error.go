@@ -18,6 +18,7 @@ const (
 	CodeForbidden     Code = "forbidden"
 	CodeNotFound      Code = "not_found"
 	CodeConflict      Code = "conflict"
+	CodeGone          Code = "gone"
 	CodeOverloaded    Code = "overloaded"
 	CodeUnavailable   Code = "unavailable"
 	CodeInternal      Code = "internal"

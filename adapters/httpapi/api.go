@@ -11,9 +11,11 @@ import (
 	"time"
 
 	"github.com/draftgate/draftgate/adapters/access"
+	"github.com/draftgate/draftgate/adapters/backup"
 	"github.com/draftgate/draftgate/adapters/catalog"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/ledger"
 	"github.com/draftgate/draftgate/domain/policy"
 	"github.com/draftgate/draftgate/projections/drafts"
 	"github.com/draftgate/draftgate/projections/results"
@@ -39,6 +41,10 @@ type API struct {
 	DialNATS func() (net.Conn, error)
 	// Reload reads the configuration again, and names the changes that need a restart.
 	Reload func(context.Context) (needRestart []string, err error)
+	// BackUp adds all but the ledger to a backup.
+	BackUp func(context.Context, *backup.Writer) error
+	// Restores tell the feed's cursors from those of a history that was lost.
+	Restores ledger.Restores
 	// Resumed counts a viewer who resumes a draft.
 	Resumed func()
 	// Heartbeat is the longest silence on a draft stream.
@@ -97,6 +103,7 @@ var routes = slices.Concat(accessRoutes, guardRoutes, consoleRoutes, eraseRoutes
 	{"POST /v1/actions/{id}/compensate", approvers, (*API).compensate},
 	{"GET /v1/committed", access.Consumers, (*API).committed},
 	{"GET /v1/ledger", serverWide(), (*API).ledger},
+	{"GET /v1/backup", serverWide(), (*API).backup},
 })
 
 // Routes lists every method and path, as http.ServeMux writes them.

@@ -1,8 +1,8 @@
 package httpapi
 
 import (
+	"cmp"
 	"net/http"
-	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -10,12 +10,13 @@ import (
 	"github.com/draftgate/draftgate/domain/ledger"
 )
 
-// committed serves the feed. Its cursor is a record's sequence number.
+// committed serves the feed.
 func (a *API) committed(c *call) error {
 	p := c.params()
-	after, limit, wait := p.cursor("after"), p.limit(), p.wait()
-	if p.err != nil {
-		return p.err
+	limit, wait := p.limit(), p.wait()
+	after, err := a.Restores.Seq(p.Get("after"))
+	if err := cmp.Or(err, p.err); err != nil {
+		return err
 	}
 	ctx, done := a.patient(c)
 	defer done()
@@ -27,7 +28,7 @@ func (a *API) committed(c *call) error {
 	for i, e := range entries {
 		records[i], after = e.Data, e.Seq
 	}
-	return c.respond(http.StatusOK, map[string]any{"records": records, "next": strconv.FormatUint(after, 10)})
+	return c.respond(http.StatusOK, map[string]any{"records": records, "next": a.Restores.Cursor(after)})
 }
 
 // records serves one generation's chain, from the ledger itself.

@@ -23,6 +23,7 @@ var statuses = map[domain.Code]int{
 	domain.CodeForbidden:     http.StatusForbidden,
 	domain.CodeNotFound:      http.StatusNotFound,
 	domain.CodeConflict:      http.StatusConflict,
+	domain.CodeGone:          http.StatusGone,
 	domain.CodeLimit:         http.StatusRequestEntityTooLarge,
 	domain.CodeOverloaded:    http.StatusTooManyRequests,
 	domain.CodeUnavailable:   http.StatusServiceUnavailable,

@@ -35,7 +35,9 @@ type ServerConfig struct {
 	Listen string
 	// TLS, if set, is required of every client on Listen.
 	TLS *tls.Config
-	Log *slog.Logger
+	// Unsynced is for a caller who syncs the files itself, after Close.
+	Unsynced bool
+	Log      *slog.Logger
 }
 
 // StartServer returns once the server takes connections. It lets in no client but
@@ -54,7 +56,7 @@ func StartServer(cfg ServerConfig) (*Server, error) {
 		// against the free space, and a small disk would refuse to start.
 		JetStreamMaxStore: 1 << 60, JetStreamMaxMemory: 1 << 30,
 		// Without this, an acknowledged record could wait two minutes for its fsync.
-		SyncAlways:                 true,
+		SyncAlways:                 !cfg.Unsynced,
 		CustomClientAuthentication: s.gate, AuthTimeout: authTimeout.Seconds(),
 	}
 	if cfg.TLS != nil {

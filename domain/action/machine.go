@@ -41,6 +41,7 @@ var Table = []machine.Rule[State]{
 	{To: Succeeded, From: []State{Ready, AwaitingApproval}, When: "a late answer to an earlier round"},
 	{To: Failed, From: []State{Ready, Unknown, Dispatched}, When: "known to have had no effect"},
 	{To: Unknown, From: []State{Dispatched}, When: "no clear answer"},
+	{To: Unknown, From: []State{Ready, AwaitingApproval}, When: "a backup was restored"},
 	{To: Ready, From: []State{Dispatched}, When: "it never left"},
 	{To: Dispatched, From: []State{Unknown}, When: "the tool is idempotent"},
 	{To: Denied, From: []State{AwaitingApproval}, When: "denied"},

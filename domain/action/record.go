@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -105,7 +106,7 @@ func Evolve(a Action, r Record) Action {
 		a.Notified = append(slices.Clip(a.Notified), r.Notified)
 	}
 	if r.Withdrawn {
-		step.State, a.Withdrawn = a.State, true
+		step.State, a.Withdrawn = cmp.Or(r.State, a.State), true
 	}
 	if r.State != "" {
 		if a.State, a.Result, a.Error = r.State, r.Result, ""; r.State.Void() || r.State == Unknown {

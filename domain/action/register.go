@@ -71,7 +71,7 @@ type Command interface {
 }
 
 var _ = []Command{
-	Enter{}, Approve{}, Deny{}, Expire{}, Withdraw{}, Refuse{}, Dispatch{}, Settle{}, Reconcile{}, Resolve{}, Compensate{}, Notified{},
+	Enter{}, Approve{}, Deny{}, Expire{}, Withdraw{}, Refuse{}, Dispatch{}, Settle{}, Reconcile{}, Resolve{}, Compensate{}, Notified{}, Doubt{},
 }
 
 // Decide returns the record that a command calls for, or nil if it changes nothing.

@@ -53,6 +53,8 @@ const (
 	Erased Type = "erased"
 	// Swept says that what some tombstones replace is gone from the streams.
 	Swept Type = "swept"
+	// Restored follows the last record of a backup that was restored.
+	Restored Type = "restored"
 	// Catalog is a change to the keys or the saved policies.
 	Catalog Type = "catalog"
 	// Policy holds one version of a policy, in a chain of its own.

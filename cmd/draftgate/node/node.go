@@ -147,7 +147,7 @@ func (n *Node) start(ctx context.Context) error {
 	}
 	defer n.onClose(stopServing)
 	mux := api.Handler()
-	if err := errors.Join(n.mountGateway(ctx, mux, api), n.mountConsole(mux, api)); err != nil {
+	if err := errors.Join(n.offerBackups(ctx, api, streams), n.mountGateway(ctx, mux, api), n.mountConsole(mux, api)); err != nil {
 		return err
 	}
 	n.serveHTTP(listener, api.Guard(mux))
@@ -182,6 +182,7 @@ func (n *Node) Close() (err error) {
 func (n *Node) openData() (err error) {
 	if n.dir, err = datadir.Open(n.opts.Data); err == nil {
 		n.closers = append(n.closers, n.dir.Close)
+		err = n.dir.CheckRestored()
 	}
 	return err
 }

@@ -1,0 +1,34 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/draftgate/draftgate/adapters/backup"
+	"github.com/draftgate/draftgate/adapters/datadir"
+	"github.com/draftgate/draftgate/adapters/httpapi"
+	"github.com/draftgate/draftgate/adapters/jetstream"
+	"github.com/draftgate/draftgate/domain/engine"
+)
+
+// secrets are the files of the data folder that a backup holds.
+var secrets = []string{datadir.AdminToken, datadir.ViewSecret, thinkingSecret}
+
+// offerBackups reads the restores once: none can be added while a node runs.
+func (n *Node) offerBackups(ctx context.Context, api *httpapi.API, streams *jetstream.Streams) (err error) {
+	api.BackUp = func(ctx context.Context, w *backup.Writer) error {
+		for _, name := range secrets {
+			value, err := datadir.ReadSecret(n.dir.Path(name))
+			if err == nil {
+				err = w.Secret(name, value)
+			}
+			if err != nil && !errors.Is(err, fs.ErrNotExist) { // the admin key may be in the environment
+				return err
+			}
+		}
+		return streams.Frames.Dump(ctx, w.Frame)
+	}
+	api.Restores, err = engine.Restores(ctx, streams.Ledger)
+	return err
+}
