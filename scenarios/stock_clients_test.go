@@ -117,3 +117,25 @@ func useStockClient(t *testing.T, nc *nats.Conn, client stockClient, id string) 
 		}
 	}
 }
+
+// The older API subscribes before it creates the consumer, and a client may have
+// inboxes of its own naming.
+func TestTheAdminChoosesWhereRecordsAreDelivered(t *testing.T) {
+	t.Parallel()
+	s := rig.Node(t, "")
+	for _, id := range []string{"g1", "g2"} {
+		nc := must(nats.Connect(s.NATSURL, nats.Token(s.Token), nats.Timeout(rig.Patience), nats.CustomInboxPrefix("billing.inbox")))(t)
+		t.Cleanup(nc.Close)
+		js := must(nc.JetStream(nats.MaxWait(rig.Patience)))(t)
+		pushed := must(js.SubscribeSync(committed, nats.Durable("pushed"), nats.DeliverSubject("orders.new")))(t)
+		pulled := must(js.PullSubscribe(committed, "pulled"))(t)
+		must(js.Publish("draftgate.in.default."+id, []byte(rig.Lines(rig.Answer("{}", "Hello")...))))(t)
+		for _, m := range []*nats.Msg{must(pushed.NextMsg(rig.Patience))(t), must(pulled.Fetch(1))(t)[0]} {
+			if rig.Check(t, m.AckSync()); m.Subject != "draftgate.committed.default."+id {
+				t.Errorf("the record of %s came as %s", id, m.Subject)
+			}
+		}
+		nc.Close()
+		rig.Check(t, s.Restart())
+	}
+}

@@ -94,3 +94,9 @@ func permissions(c access.Caller) *server.Permissions {
 func under(prefix, subject string) bool {
 	return strings.HasPrefix(subject, prefix+".") && server.IsValidPublishSubject(subject)
 }
+
+// reserved reports whether a subject is the service's or the server's, so that a client
+// may have nothing sent to it.
+func reserved(subject string) bool {
+	return strings.HasPrefix(subject, "draftgate.") || strings.HasPrefix(subject, "$") || strings.HasPrefix(subject, ownInbox)
+}

@@ -24,25 +24,25 @@ type porter struct {
 	caller           access.Caller
 	account, streams *server.Account
 	inside, service  *nats.Conn
-	// routed has the first tokens of the subjects that lead into the account.
-	routed []string
 }
 
 const (
 	consumerAPI = "$JS.API.CONSUMER."
 	// maxConsumers keeps one key from using up the 1000 that the ledger may have.
 	maxConsumers = 64
+	// toOperators, before a subject, leads to that subject in the operators' accounts.
+	// An import does not reach subscriptions that are older than it, so one that was
+	// made for each new consumer could come too late.
+	toOperators = ownInbox + "_OPERATORS."
 )
 
 func (p *porter) start() error {
-	if err := p.route(p.caller.Inbox()); err != nil {
-		return err
+	err := p.account.AddStreamImport(p.streams, p.caller.Inbox()+".>", "")
+	if err == nil && p.caller.Operator() {
+		err = p.account.AddMappedStreamImport(p.streams, toOperators+">", ">")
 	}
-	if p.caller.Operator() { // its push consumers from before a restart
-		consumers, _ := p.consumers() // the ledger may not be there yet
-		for _, c := range consumers {
-			_ = p.checkDelivery(c.Config.DeliverSubject) // those of other keys are refused
-		}
+	if err != nil {
+		return err
 	}
 	if _, err := p.inside.Subscribe("$JS.>", p.handle); err != nil {
 		return err
@@ -50,16 +50,18 @@ func (p *porter) start() error {
 	return p.inside.Flush()
 }
 
-// route lets in what is delivered to subjects with this first token.
-func (p *porter) route(root string) error {
-	if slices.Contains(p.routed, root) {
-		return nil
+// route returns the subject on which the service's account reaches one of the client's.
+// A key is reached at its inboxes, and an operator's at any subject that is not reserved.
+func (p *porter) route(subject string) (string, error) {
+	switch {
+	case subject == "" || under(p.caller.Inbox(), subject):
+		return subject, nil
+	case !p.caller.Operator():
+		return "", fmt.Errorf("this key's consumers deliver only below %s; connect with that as the inbox prefix", p.caller.Inbox())
+	case reserved(subject) || !server.IsValidPublishSubject(subject):
+		return "", errors.New("a consumer cannot deliver to a wildcard, or to a subject that begins with draftgate, $ or " + ownInbox)
 	}
-	p.routed = append(p.routed, root)
-	if root == p.caller.Inbox() {
-		return p.account.AddStreamImport(p.streams, root+".>", "")
-	}
-	return cmp.Or(p.account.AddStreamImport(p.streams, root+".>", ""), p.account.AddStreamImport(p.streams, root, ""))
+	return toOperators + subject, nil
 }
 
 func (p *porter) prefix() string {
@@ -101,17 +103,13 @@ func (p *porter) handle(m *nats.Msg) {
 }
 
 // pass hands on a pull or an acknowledgement. What comes of it goes straight to the
-// client, so it must be aimed at the client's own inbox.
+// client, so it must be aimed at the client's own account.
 func (p *porter) pass(subject string, m *nats.Msg) {
-	if m.Reply == "" || under(p.caller.Inbox(), m.Reply) {
-		_ = p.service.PublishMsg(&nats.Msg{Subject: subject, Reply: m.Reply, Data: m.Data}) // fails only at shutdown
+	if reply, err := p.route(m.Reply); err == nil {
+		_ = p.service.PublishMsg(&nats.Msg{Subject: subject, Reply: reply, Data: m.Data}) // fails only at shutdown
 	} else {
-		_ = m.RespondMsg(&nats.Msg{Header: nats.Header{"Status": {"403"}, "Description": {p.wrongInbox().Error()}}})
+		_ = m.RespondMsg(&nats.Msg{Header: nats.Header{"Status": {"403"}, "Description": {err.Error()}}})
 	}
-}
-
-func (p *porter) wrongInbox() error {
-	return fmt.Errorf("this key's consumers deliver only below %s; connect with that as the inbox prefix", p.caller.Inbox())
 }
 
 // ask makes a request in the service's account.

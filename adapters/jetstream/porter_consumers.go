@@ -64,6 +64,7 @@ func (p *porter) unprefix(c *server.ConsumerInfo) {
 		for _, name := range []*string{&c.Name, &c.Config.Name, &c.Config.Durable} {
 			*name = strings.TrimPrefix(*name, p.prefix())
 		}
+		c.Config.DeliverSubject = strings.TrimPrefix(c.Config.DeliverSubject, toOperators)
 	}
 }
 
@@ -84,35 +85,23 @@ func (p *porter) create(name string, request []byte) (any, error) {
 	case cfg.Direct || cfg.Sourcing:
 		return nil, errors.New("the ledger cannot be mirrored or sourced")
 	}
-	if err := cmp.Or(p.checkDelivery(cfg.DeliverSubject), p.confine(name, cfg)); err != nil {
+	var err error
+	if cfg.DeliverSubject, err = p.route(cfg.DeliverSubject); err != nil {
+		return nil, err
+	}
+	if err := p.confine(name, cfg); err != nil {
 		return nil, err
 	}
 	if cfg.Name = p.prefix() + name; cfg.Durable != "" {
 		cfg.Durable = cfg.Name
 	}
-	request, err := json.Marshal(r)
-	if err != nil {
+	if request, err = json.Marshal(r); err != nil {
 		return nil, err
 	}
 	var answer server.JSApiConsumerCreateResponse
 	err = p.ask(consumerAPI+"CREATE."+LedgerStream+"."+cfg.Name, request, &answer)
 	p.unprefix(answer.ConsumerInfo)
 	return answer, err
-}
-
-// checkDelivery allows a push consumer the key's inboxes, and an operator's also any
-// subject that is not reserved.
-func (p *porter) checkDelivery(subject string) error {
-	root, _, _ := strings.Cut(subject, ".")
-	switch {
-	case subject == "" || under(p.caller.Inbox(), subject):
-		return nil
-	case !p.caller.Operator():
-		return p.wrongInbox()
-	case root == "draftgate" || !server.IsValidPublishSubject(subject) || strings.ContainsAny(root[:1], "$_"):
-		return errors.New("a consumer cannot deliver to a subject that begins with draftgate, $ or _, other than an inbox")
-	}
-	return p.route(root)
 }
 
 // confine holds a consumer to its workspace's committed records.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
@@ -66,10 +65,8 @@ type answerFunc func(ctx context.Context, key domain.Key, request []byte) ([]byt
 func (r Responder) reply(ctx context.Context, m *nats.Msg, key domain.Key, answer answerFunc) {
 	// On an external cluster the client may share this connection's account, and it
 	// chooses the reply subject.
-	for _, reserved := range []string{"draftgate.", "$", ownInbox} {
-		if m.Reply == "" || strings.HasPrefix(m.Reply, reserved) {
-			return
-		}
+	if m.Reply == "" || reserved(m.Reply) {
+		return
 	}
 	var data []byte
 	err := errors.Join(domain.CheckID("the workspace", key.Workspace), domain.CheckID("the id", key.ID))
