@@ -49,7 +49,9 @@ func (e Entry) Intact() bool {
 }
 
 // Erasable reports whether a tombstone may replace records of this type.
-func (t Type) Erasable() bool { return t != Erased && t != Swept && t != Policy && t != Catalog }
+func (t Type) Erasable() bool {
+	return slices.Contains([]Type{Opened, Attached, Matched, Screened, Committed, Ended, Retracted, Action}, t)
+}
 
 func (h halves) bare() bool { return string(h.content) == "}" }
 
