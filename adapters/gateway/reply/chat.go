@@ -23,6 +23,7 @@ type chat struct {
 }
 
 func (c *chat) split(root *tree.Node, f *dialect.Frame) []*entry {
+	var unknown []*entry
 	dropNullError(root, f)
 	choices := root.Get("choices")
 	choices.Drop(func(choice *tree.Node) bool { return choice.Get("index").Int() != 0 })
@@ -38,17 +39,20 @@ func (c *chat) split(root *tree.Node, f *dialect.Frame) []*entry {
 			choice.Get("logprobs").SetJSON("null")
 			choice.Get("message").Delete("audio")
 			choice.Get("delta").Delete("audio")
+			choice.Get("delta").Delete("token_id", "token_ids")
+			choice.Delete("token_id", "token_ids")
 			c.gatherUnknown(choice.Get("delta"))
+			unknown = append(unknown, c.deferUnknown(choice.Get("delta"))...)
 		}
 	}
 	c.number(root, f)
 	waits := f.Role&(dialect.ToolCall|dialect.Terminal|dialect.Error) != 0 || len(choices.Kids()) == 0 && root.Get("usage").Kind() != 0
 	if !c.Streamed || !waits {
-		return []*entry{{root: root}}
+		return append([]*entry{{root: root}}, unknown...)
 	}
 	rest := &entry{root: root, gated: true, late: true}
 	if f.Role&dialect.Content == 0 || f.Role&dialect.Error != 0 {
-		return []*entry{rest}
+		return append(unknown, rest)
 	}
 	now := root.Clone()
 	now.Delete("usage")
@@ -68,7 +72,7 @@ func (c *chat) split(root *tree.Node, f *dialect.Frame) []*entry {
 			choice.Get(key).Drop(func(n *tree.Node) bool { return n.Key != "tool_calls" && n.Key != "function_call" })
 		}
 	}
-	return []*entry{{root: now}, rest}
+	return slices.Concat([]*entry{{root: now}}, unknown, []*entry{rest})
 }
 
 // number gives each fragment the index of the call to which the generation took it
@@ -85,6 +89,9 @@ func (c *chat) number(root *tree.Node, f *dialect.Frame) {
 				for _, fragment := range fragments.Kids() {
 					if call := calls[fragment.From]; call != "" && message.Key == "delta" {
 						fragment.Put("index", call)
+						if fragment.Get("type").Text() == "" && fragment.Get("function", "name").Text() != "" {
+							fragment.Put("type", `"function"`) // SDKs need it
+						}
 					}
 				}
 			}
@@ -107,6 +114,24 @@ func (c *chat) gatherUnknown(delta *tree.Node) {
 		return true
 	})
 }
+
+// deferUnknown moves a vendor's own objects and lists in a delta to chunks at the
+// end, if they hold text. That, too, may come in pieces.
+func (c *chat) deferUnknown(delta *tree.Node) (deferred []*entry) {
+	delta.Drop(func(n *tree.Node) bool {
+		if !c.Streamed || len(n.Kids()) == 0 || slices.Contains(knownLists, n.Key) {
+			return false
+		}
+		e := &entry{root: tree.Must(`{` + tree.Quote(n.Key) + `:` + n.String() + `}`), gated: true, late: true}
+		if c.gatherInside(e, "", e.root); e.gather != nil {
+			deferred = append(deferred, e)
+		}
+		return e.root.Edited() || e.gather != nil
+	})
+	return deferred
+}
+
+var knownLists = []string{"content", "tool_calls", "function_call", "reasoning_details", "annotations"}
 
 var reasoningKeys = []string{"reasoning_content", "reasoning", "reasoning_text"}
 
@@ -153,7 +178,9 @@ func (c *chat) send(e *entry) {
 		return
 	}
 	for choice := range e.root.Each("choices") {
-		c.hasRole = c.hasRole || choice.Get("delta", "role").Text() != ""
+		if delta := choice.Get("delta"); delta.Kind() == '{' && !e.failure {
+			c.giveRole(delta)
+		}
 		if !c.committed {
 			choice.Get("delta").Delete("tool_calls", "function_call")
 			choice.Get("message").Delete("tool_calls", "function_call")
@@ -196,15 +223,20 @@ func keepOnly(n *tree.Node, places []*tree.Node) (kept bool) {
 	return kept
 }
 
+// giveRole makes the first delta have a role, without which SDKs put no message together.
+func (c *chat) giveRole(delta *tree.Node) {
+	if !c.hasRole && delta.Get("role").Text() == "" {
+		delta.Put("role", `"assistant"`)
+	}
+	c.hasRole = true
+}
+
 // chunk writes a delta in the provider's envelope.
 func (c *chat) chunk(delta *tree.Node, finish string) {
 	if c.latest == nil {
 		c.latest = tree.Must(fmt.Sprintf(`{"id":"chatcmpl-%s","created":%d,"model":%s}`, c.ID, time.Now().Unix(), tree.Quote(c.Model)))
 	}
-	if !c.hasRole {
-		delta.Put("role", `"assistant"`)
-		c.hasRole = true
-	}
+	c.giveRole(delta)
 	c.writef("", `{"id":%s,"object":"chat.completion.chunk","created":%d,"model":%s,"choices":[{"index":0,"delta":%s,"logprobs":null,"finish_reason":%s}]}`,
 		c.latest.Get("id"), c.latest.Get("created").Int(), tree.Quote(c.latest.Get("model").Text()), delta, finish)
 }

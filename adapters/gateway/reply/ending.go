@@ -32,10 +32,11 @@ func (r *Reply) End(end event.End) {
 		}
 		end.Detail = sentence + " (" + strings.Join(codes, ", ") + ")"
 	}
-	if usage, err := tree.Parse(end.Usage); err == nil && r.scrub(usage) {
-		end.Usage = usage.Append(nil)
-	} else {
-		end.Usage = nil
+	usage, err := tree.Parse(end.Usage)
+	if end.Usage = nil; err == nil {
+		if usage.Rename("usage"); r.scrub(usage) {
+			end.Usage = usage.Append(nil)
+		}
 	}
 	r.relay.End(end)
 }

@@ -3,6 +3,7 @@ package reply
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/draftgate/draftgate/adapters/dialect"
 	"github.com/draftgate/draftgate/adapters/gateway/tree"
@@ -68,6 +69,35 @@ func (e *entry) bind(deltas []dialect.Delta, fed []*item) {
 		return !found
 	})
 }
+
+// bindCopies finds a vendor's own copies of the deltas, which would give a match
+// away piece by piece. They get the delta's text, if that has a place here. A copy
+// of more than the delta, such as the text so far, is emptied.
+func (e *entry) bindCopies(deltas []dialect.Delta, fed []*item) {
+	for i, it := range fed[:min(len(fed), maxCopied)] {
+		piece := deltas[i].Text
+		if it == nil || piece == "" {
+			continue
+		}
+		at := slices.IndexFunc(e.slots, func(s slot) bool { return s.item == it })
+		e.root.Walk(func(n *tree.Node) bool {
+			if n.Mark || n.Kind() != '"' {
+				return !n.Mark && n.Key != "groundingMetadata" // which waits for the whole text
+			}
+			switch text := n.Text(); {
+			case !strings.HasSuffix(text, piece) || isLabel(n):
+			case text == piece && at >= 0:
+				n.Mark, e.slots[at].nodes = true, append(e.slots[at].nodes, n)
+			case text == piece && e.late || text != piece && text == string(it.raw):
+				n.SetText("")
+			}
+			return false
+		})
+	}
+}
+
+// maxCopied bounds the deltas of a frame for which it is searched.
+const maxCopied = 8
 
 // signBeside notes that a block's signature covers the field key of that block.
 func (e *entry) signBeside(block *tree.Node, key string) {

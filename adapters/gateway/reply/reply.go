@@ -150,8 +150,16 @@ func (r *Reply) Frame(f *dialect.Frame) *domain.Fault {
 			e.waits = closed
 		}
 		e.failure, e.gated = failed, e.gated || e.call || failed || !r.Streamed
-		e.bind(f.Deltas, fed)
-		if !r.style.prepare(e) || !r.scrub(e.root) || r.stopped && len(e.repeats) > 0 {
+		if e.gather == nil { // one that has, has a tree of its own
+			e.bind(f.Deltas, fed)
+		}
+		if !r.style.prepare(e) {
+			continue
+		}
+		if r.strict && r.Streamed && e.gather == nil {
+			e.bindCopies(f.Deltas, fed)
+		}
+		if !r.scrub(e.root) || r.stopped && len(e.repeats) > 0 {
 			continue
 		}
 		if failed && r.failure == nil {

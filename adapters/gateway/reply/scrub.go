@@ -46,7 +46,9 @@ func (s *scrubber) scrub(root *tree.Node) bool {
 }
 
 func (s *scrubber) visit(n *tree.Node) bool {
-	if n.Key != "" {
+	if strings.ContainsAny(n.Key, "0123456789") && isForeign(n) {
+		n.Rename(s.text(n.Key)) // a map may be keyed by a value
+	} else if n.Key != "" {
 		n.Rename(s.word(n.Key))
 	}
 	switch kind := n.Kind(); {
@@ -59,8 +61,7 @@ func (s *scrubber) visit(n *tree.Node) bool {
 		default:
 			n.SetText(s.text(text))
 		}
-	case kind == '{' && (n.Key == "input" || n.Key == "args" || n.Key == "arguments"):
-		// A model wrote all of it, names and numbers too.
+	case (kind == '{' || kind == '[') && isData(n):
 		if guarded := s.text(n.String()); !s.refused {
 			n.SetJSON(guarded)
 		}
@@ -68,36 +69,6 @@ func (s *scrubber) visit(n *tree.Node) bool {
 		return true
 	}
 	return false
-}
-
-// isLabel reports whether a field is one that the provider fills, not the model.
-func isLabel(n *tree.Node) bool {
-	switch parent := n.Parent(); n.Key {
-	case "id", "object", "model", "type", "role", "status", "system_fingerprint", "service_tier", "obfuscation", "p",
-		"finish_reason", "native_finish_reason", "stop_reason", "finishReason", "blockReason", "responseId", "modelVersion",
-		"item_id", "call_id", "tool_use_id", "approval_request_id", "container_id", "file_id", "previous_response_id",
-		"channel", "phase", "format", "severity", "probability", "modality", "mimeType", "media_type", "outcome", "@type",
-		"signature", "thoughtSignature", "thought_signature", "encrypted_content", "encrypted_index", "continuationToken":
-		return true
-	case "name":
-		return parent.Key == "function" || parent.Key == "custom" || parent.Key == "functionCall" || parent.Key == "function_call" ||
-			parent.Get("call_id") != nil || parent.Get("input") != nil || parent.Get("arguments") != nil
-	case "code", "reason":
-		return parent.Key == "error" || parent.Key == "incomplete_details"
-	case "data":
-		return parent.Get("type").Text() == "redacted_thinking" || parent.Get("type").Text() == "reasoning.encrypted"
-	}
-	return false
-}
-
-// isOpaque reports whether a long string is a signature, a ciphertext or a picture.
-func isOpaque(n *tree.Node, text string) bool {
-	if head, picture, ok := strings.Cut(text[:maxSecret], ";base64,"); ok && strings.HasPrefix(head, "data:image/") {
-		return tree.IsToken(head) && tree.IsToken(text[maxSecret-len(picture):])
-	}
-	key := n.Key
-	return (key == "data" || key == "result" || key == "partial_image_b64" || key == "id" || key == "item_id" ||
-		strings.HasPrefix(key, "encrypted_") || strings.HasSuffix(key, "ignature") || strings.HasSuffix(key, "oken")) && tree.IsToken(text)
 }
 
 var apiKeys = sync.OnceValue(func() *guard.Guard {
