@@ -72,10 +72,10 @@ func (t *Texts) visit(n *tree.Node) bool {
 	key := fold(n.Key)
 	switch kind := n.Kind(); {
 	case kind == '"':
-		if text := n.Text(); !isStructure(key, text) {
+		if text := n.Text(); isValue(n, key) || !isStructure(key, text) {
 			t.add(callout.Input{Text: text, JSON: tree.HoldsJSON(text), Tool: toolOf(n)}, n.SetText)
 		}
-	case kind == '{' && (key == "args" || key == "response" || key == "arguments" || key == "input" && n.Parent().Get("name") != nil):
+	case kind == '{' && isData(n, key):
 		t.add(callout.Input{Text: n.String(), JSON: true, Tool: toolOf(n)}, n.SetJSON)
 	case kind == '{':
 		return t.part(n, key)
@@ -86,6 +86,31 @@ func (t *Texts) visit(n *tree.Node) bool {
 		t.skip("token ids in place of text")
 	}
 	return false
+}
+
+// isData reports whether an object is a tool's or the caller's own, in which no
+// name has a meaning for the API.
+func isData(n *tree.Node, key string) bool {
+	switch key {
+	case "args", "response", "arguments", "attributes":
+		return true
+	case "input":
+		return n.Parent().Get("name") != nil
+	case "content", "output", "data":
+		return field(n, "type") == nil && field(n, "parts") == nil
+	}
+	return false
+}
+
+// isValue reports whether the model reads a string whose name is that of a label:
+// a prompt's variable, or the name of a message's author.
+func isValue(n *tree.Node, key string) bool {
+	if key == "name" {
+		if role := field(n.Parent(), "role").Text(); role != "" {
+			return role != "tool" && role != "function"
+		}
+	}
+	return fold(n.Parent().Key) == "variables"
 }
 
 // toolOf returns the name of the tool whose arguments n is, if any.
