@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -89,7 +90,7 @@ func (c *call) generate() error {
 	if fault := c.screening.Fault; fault != nil {
 		return inputProblem(fault)
 	}
-	return x.answer(view, err)
+	return x.answer(view, cmp.Or(x.revoked(), err))
 }
 
 // declare reads what the request asks for.
@@ -102,11 +103,19 @@ func (c *call) declare() error {
 	return c.request.Check()
 }
 
-// gone is told that the client has left.
+// gone is told that the client has left, or has lost its key.
 func (x *exchange) gone() {
-	if x.policy.Spec.OnDisconnect != policy.Continue && x.life.Err() == nil {
+	if x.revoked() != nil || x.policy.Spec.OnDisconnect != policy.Continue && x.life.Err() == nil {
 		x.relay.Cancel(domain.ClientGone)
 	}
+}
+
+// revoked says why, if the caller's access has ended during the request.
+func (x *exchange) revoked() error {
+	if cause := context.Cause(x.r.Context()); cause != nil && domain.Is(cause, domain.CodeUnauthorized) {
+		return cause
+	}
+	return nil
 }
 
 // run asks the upstreams in turn, and returns once the generation takes no more input.
@@ -231,13 +240,13 @@ type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
-// answer gives the client what the decision allows. Its error is for a response
-// that has not begun.
-func (x *exchange) answer(view generation.View, undecided error) error {
+// answer gives the client what the decision allows, or else the error instead. The
+// error that it returns is for a response that has not begun.
+func (x *exchange) answer(view generation.View, instead error) error {
 	var problem *reply.Problem
 	switch {
-	case undecided != nil:
-		problem = x.explain(undecided)
+	case instead != nil:
+		problem = x.explain(instead)
 	case x.problem != nil && view.Reason == domain.ProviderError:
 		problem = x.problem
 	case x.stream != nil && x.stream.abandon():
