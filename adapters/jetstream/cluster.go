@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
@@ -32,6 +34,9 @@ type Cluster struct {
 	stream
 	node      string
 	questions *nats.Subscription
+	// frames publishes without waiting, and reports failures to lost.
+	frames js.JetStream
+	lost   func(domain.Key)
 }
 
 var _ engine.Cluster = (*Cluster)(nil)
@@ -42,7 +47,13 @@ func NewCluster(ctx context.Context, nc *nats.Conn) (*Cluster, error) {
 		Name: NodesStream, Description: "The leases of living nodes",
 		Subjects: []string{nodeSubjects + "*"}, Storage: js.MemoryStorage, MaxMsgsPerSubject: 1, MaxAge: engine.LeaseFor,
 	})
-	return &Cluster{stream: s, node: uuid.Must(uuid.NewV7()).String()}, err
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{stream: s, node: uuid.Must(uuid.NewV7()).String()}
+	c.frames, err = js.New(nc, js.WithPublishAsyncTimeout(2*time.Second), js.WithPublishAsyncMaxPending(math.MaxInt),
+		js.WithPublishAsyncErrHandler(func(_ js.JetStream, m *nats.Msg, _ error) { c.lost(keyOf(frameSubjects, m.Subject)) }))
+	return c, err
 }
 
 // Node implements engine.Cluster.
@@ -111,6 +122,33 @@ func (c *Cluster) Ask(ctx context.Context, node string, q engine.Question) (a en
 func (c *Cluster) Subscribe(key domain.Key, each func([]byte)) (stop func(), err error) {
 	sub, err := c.nc.Subscribe(subject(draftSubjects, key), func(m *nats.Msg) { each(m.Data) })
 	return func() { _ = sub.Unsubscribe() }, err
+}
+
+// Send implements drafts.Broadcast. A retry would put the frame behind later ones.
+func (c *Cluster) Send(key domain.Key, frame []byte) error {
+	_, err := c.frames.PublishAsync(subject(frameSubjects, key), frame, js.WithRetryAttempts(0))
+	return err
+}
+
+// OnLoss implements drafts.Broadcast.
+func (c *Cluster) OnLoss(lost func(domain.Key)) { c.lost = lost }
+
+// heardWithin is less than the 4 seconds that replicas wait before they replace a leader.
+const heardWithin = 3 * time.Second
+
+// authoritative fails for a report that may lack acknowledged writes: a replica gives
+// one while there is no leader, and so does a leader that has been cut off.
+func authoritative(info *js.StreamInfo) error {
+	if info.Config.Replicas < 2 {
+		return nil
+	}
+	if c := info.Cluster; c != nil && c.Leader != "" {
+		silent := slices.DeleteFunc(slices.Clone(c.Replicas), func(p *js.PeerInfo) bool { return p.Active > 0 && p.Active < heardWithin })
+		if 2*len(silent) <= len(c.Replicas) {
+			return nil
+		}
+	}
+	return errors.New("the stream has no leader with a quorum")
 }
 
 // ShareSecret returns the secret that all nodes have under a name. The first to ask

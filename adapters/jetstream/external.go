@@ -2,10 +2,13 @@ package jetstream
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
@@ -61,7 +64,7 @@ func Inspect(ctx context.Context, nc *nats.Conn, limits domain.Limits, log *slog
 	}
 	api, err := js.New(nc, js.WithDefaultTimeout(requestTimeout))
 	if err == nil {
-		_, err = api.AccountInfo(ctx)
+		_, err = Patiently(ctx, nc, api.AccountInfo)
 	}
 	if err != nil {
 		return fmt.Errorf("JetStream does not answer; enable it on the servers and for this account: %w", err)
@@ -78,6 +81,29 @@ func Inspect(ctx context.Context, nc *nats.Conn, limits domain.Limits, log *slog
 	}
 	return nil
 }
+
+// Patiently repeats a step of the start while the servers may still be finding each
+// other, or electing a leader.
+func Patiently[T any](ctx context.Context, nc *nats.Conn, step func(context.Context) (T, error)) (T, error) {
+	if nc.ConnectedClusterName() == "" {
+		return step(ctx)
+	}
+	limit := 500 * time.Millisecond
+	return backoff.Retry(ctx, func() (T, error) {
+		limit = min(2*limit, requestTimeout)
+		attempt, cancel := context.WithTimeout(ctx, limit)
+		defer cancel()
+		result, err := step(attempt)
+		if refusal, ok := errors.AsType[*js.APIError](err); ok && !slices.Contains(passing, refusal.ErrorCode) {
+			err = backoff.Permanent(err)
+		}
+		return result, err
+	}, backoff.WithMaxElapsedTime(30*time.Second), backoff.WithBackOff(backoff.NewConstantBackOff(250*time.Millisecond)))
+}
+
+// passing are the refusals that a cluster gets over: too few servers, no leader, a
+// stream that is offline, and one that another node is creating.
+var passing = []js.ErrorCode{errCodeNoPeers, 10008, 10118, js.JSErrCodeStreamNameInUse}
 
 const serverReports = "$SYS.REQ.SERVER.PING.VARZ"
 

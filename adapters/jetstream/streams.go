@@ -116,6 +116,9 @@ func setup(ctx context.Context, nc *nats.Conn, cfg js.StreamConfig) (stream, err
 // state takes a handle of its own, since Info on a shared one is a data race.
 func (s stream) state(ctx context.Context) (js.StreamState, error) {
 	handle, err := s.api.Stream(ctx, s.name)
+	if err == nil {
+		err = authoritative(handle.CachedInfo())
+	}
 	if err != nil {
 		return js.StreamState{}, unavailable(ctx, err)
 	}
@@ -172,7 +175,7 @@ func (s stream) consume(ctx context.Context, from uint64, finite bool, each func
 		if err != nil {
 			stop(err)
 		}
-	}, js.PullMaxMessagesWithBytesLimit(4096, maxPayload+1<<20))
+	}, js.PullMaxMessagesWithBytesLimit(4096, maxPayload+1<<20), js.PullHeartbeat(time.Second)) // a consumer dies with its server
 	if err != nil {
 		return err
 	}

@@ -11,8 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/draft"
 	"github.com/draftgate/draftgate/domain/engine"
@@ -107,12 +105,7 @@ func (h *Hub) Recall(ctx context.Context, s generation.State) (draft.Draft, erro
 }
 
 func (h *Hub) recall(ctx context.Context, s generation.State) (d draft.Draft, rebuilt bool, err error) {
-	err = h.frames.Read(ctx, s.Key, func(data []byte) {
-		var f draft.Frame
-		if json.Unmarshal(data, &f) == nil {
-			d.Apply(f)
-		}
-	})
+	d, err = h.read(ctx, s.Key, s.Draft)
 	if err == nil && s.Original != nil && d.Mark() != s.Draft {
 		if whole, ok := s.ResultDraft(); ok {
 			return whole, true, nil

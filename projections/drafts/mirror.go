@@ -16,10 +16,18 @@ import (
 type Broadcast interface {
 	// Subscribe returns once no later frame can be missed for want of it.
 	Subscribe(key domain.Key, each func(frame []byte)) (stop func(), err error)
+	// Send is Log.Append, and tells the function given to OnLoss of each frame that
+	// may not have been stored.
+	Send(key domain.Key, frame []byte) error
+	OnLoss(lost func(domain.Key))
 }
 
 // Mirror lets the hub serve drafts whose stage is on another node.
-func (h *Hub) Mirror(b Broadcast) { h.broadcast = b }
+func (h *Hub) Mirror(b Broadcast) {
+	m := &mender{Log: h.frames, hub: h}
+	h.broadcast, h.frames = b, m
+	b.OnLoss(m.lost)
+}
 
 const (
 	// A mirror does not know whether anyone still watches, so it ends after a while.
@@ -76,7 +84,7 @@ func (h *Hub) fetch(ctx context.Context, states States, key domain.Key) (draft.D
 	if err != nil {
 		return draft.Draft{}, draft.Status{}, err
 	}
-	d, _, err := h.recall(ctx, s)
+	d, _, err := h.recallWhole(ctx, s)
 	return d, s.Status(d), err
 }
 

@@ -52,7 +52,7 @@ func (h *Hub) Watch(ctx context.Context, states States, key domain.Key, from int
 
 // replay serves a draft that has left its stage.
 func (h *Hub) replay(ctx context.Context, s generation.State, from int) ([]Encoded, error) {
-	d, rebuilt, err := h.recall(ctx, s)
+	d, rebuilt, err := h.recallWhole(ctx, s)
 	if rebuilt && from != d.Cursor() {
 		from = 0 // its kinds may be in another order than the viewer's
 	}

@@ -23,7 +23,9 @@ func (n *Node) connect(ctx context.Context) (*nats.Conn, *jetstream.Streams, err
 	if err != nil {
 		return nil, nil, err
 	}
-	streams, err := jetstream.Setup(ctx, nc, n.opts.Config.Limits, n.opts.Config.Retention.Drafts)
+	streams, err := jetstream.Patiently(ctx, nc, func(ctx context.Context) (*jetstream.Streams, error) {
+		return jetstream.Setup(ctx, nc, n.opts.Config.Limits, n.opts.Config.Retention.Drafts)
+	})
 	if err == nil && nc.ConnectedClusterName() != "" && streams.Ledger.Replicas() < 3 {
 		n.opts.Log.Warn("the NATS cluster has fewer than three servers, so the ledger is on only one. It gets three replicas at the first start that finds them")
 	}
@@ -44,7 +46,9 @@ func (n *Node) dial(ctx context.Context) (*nats.Conn, error) {
 		return nil, err
 	}
 	// A token that one node makes must be good on every other.
-	n.dir.Share(func(name, own string) (string, error) { return jetstream.ShareSecret(ctx, nc, name, own) })
+	n.dir.Share(func(name, own string) (string, error) {
+		return jetstream.Patiently(ctx, nc, func(ctx context.Context) (string, error) { return jetstream.ShareSecret(ctx, nc, name, own) })
+	})
 	return nc, n.openKeys()
 }
 
@@ -52,7 +56,7 @@ func (n *Node) dial(ctx context.Context) (*nats.Conn, error) {
 func (n *Node) startEngine(ctx context.Context, nc *nats.Conn, store *results.Store, hub *drafts.Hub, cfg engine.Config) (*engine.Engine, error) {
 	cfg.Results, cfg.Drafts = store, hub
 	if n.opts.Cluster.URL != "" {
-		cluster, err := jetstream.NewCluster(ctx, nc)
+		cluster, err := jetstream.Patiently(ctx, nc, func(ctx context.Context) (*jetstream.Cluster, error) { return jetstream.NewCluster(ctx, nc) })
 		if err != nil {
 			return nil, err
 		}
