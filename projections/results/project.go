@@ -152,6 +152,16 @@ func (s *Store) read(e ledger.Entry) (*change, error) {
 	return c, nil
 }
 
+// Hear returns once the Listener has had every record acknowledged before. Unlike
+// Sync, it writes nothing.
+func (s *Store) Hear(ctx context.Context) error {
+	last, err := s.source.Last(ctx)
+	if err != nil {
+		return err
+	}
+	return s.received.Wait(ctx, last)
+}
+
 // receive adds a record to the batch.
 func (s *Store) receive(e ledger.Entry) error {
 	c, err := s.read(e)

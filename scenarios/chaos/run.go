@@ -31,7 +31,7 @@ type Plan struct {
 
 // The load is bounded: each worker plays one story at a time.
 const (
-	workers    = 6
+	workers    = 12
 	maxStories = 100_000
 )
 

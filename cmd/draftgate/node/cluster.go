@@ -2,7 +2,8 @@ package node
 
 import (
 	"context"
-	"errors"
+	"net/http"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -61,7 +62,11 @@ func (n *Node) startEngine(ctx context.Context, nc *nats.Conn, store *results.St
 			return nil, err
 		}
 		hub.Mirror(cluster)
-		cfg.Cluster = member{cluster, n, store}
+		life, end := context.WithCancel(context.Background())
+		n.onClose(end)
+		defer context.AfterFunc(ctx, end)()
+		n.member = &member{Cluster: cluster, life: life, node: n, store: store}
+		cfg.Cluster = n.member
 	}
 	return engine.Start(ctx, cfg)
 }
@@ -69,11 +74,12 @@ func (n *Node) startEngine(ctx context.Context, nc *nats.Conn, store *results.St
 // member also lets a node hear of the records that others write.
 type member struct {
 	*jetstream.Cluster
+	life  context.Context
 	node  *Node
 	store *results.Store
 }
 
-func (m member) Join(e *engine.Engine) error {
+func (m *member) Join(e *engine.Engine) error {
 	m.store.Listen(func(h ledger.Header, entry ledger.Entry) {
 		if h.Type == ledger.Catalog {
 			m.refreshCatalog()
@@ -85,14 +91,30 @@ func (m member) Join(e *engine.Engine) error {
 }
 
 // refreshCatalog insists, since a revoked key stays good here until it succeeds.
-func (m member) refreshCatalog() {
-	for range 20 {
-		var err error
-		within(5*time.Second, func(ctx context.Context) { err = m.node.catalog.Refresh(ctx) })
-		if err == nil || errors.Is(err, nats.ErrConnectionClosed) {
+func (m *member) refreshCatalog() {
+	for m.life.Err() == nil {
+		ctx, cancel := context.WithTimeout(m.life, 5*time.Second)
+		err := m.node.catalog.Refresh(ctx)
+		if cancel(); err == nil {
 			return
 		}
 		m.node.opts.Log.Warn("keys and saved policies were not refreshed", "error", err)
 		time.Sleep(250 * time.Millisecond)
 	}
+}
+
+// informed has each API request judged by the keys and policies that any node has
+// acknowledged. While NATS does not answer, what this node knows has to do.
+func (n *Node) informed(next http.Handler) http.Handler {
+	if n.member == nil {
+		return next
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/v1") {
+			ctx, cancel := context.WithTimeout(r.Context(), time.Second)
+			_ = n.member.store.Hear(ctx)
+			cancel()
+		}
+		next.ServeHTTP(w, r)
+	})
 }

@@ -60,8 +60,9 @@ type Node struct {
 	dir     *datadir.Dir
 	keys    *access.Keys
 	catalog *catalog.Catalog
-	// embedded is nil with an external cluster.
+	// embedded is nil with an external cluster, and member without one.
 	embedded *jetstream.Server
+	member   *member
 	hooks    *webhook.Client
 
 	reloading   sync.Mutex
@@ -150,7 +151,7 @@ func (n *Node) start(ctx context.Context) error {
 	if err := errors.Join(n.offerBackups(ctx, api, streams), n.mountGateway(ctx, mux, api), n.mountConsole(mux, api)); err != nil {
 		return err
 	}
-	n.serveHTTP(listener, api.Guard(mux))
+	n.serveHTTP(listener, n.informed(api.Guard(mux)))
 	n.warnOfPlainText()
 	return nil
 }

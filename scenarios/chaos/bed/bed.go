@@ -5,6 +5,7 @@ package bed
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,6 +19,8 @@ import (
 
 // Token is the admin key of every node.
 const Token = "the-admin-key-of-the-test-bed"
+
+var routine = regexp.MustCompile(`.*msg="(generation decided|action moved)".*\n`)
 
 // Bed is some nodes and their servers. Without servers, a node embeds its own.
 type Bed struct {
@@ -62,7 +65,7 @@ func (b *Bed) newNode(t testing.TB, i int, yaml string, env []string) *Node {
 	t.Cleanup(func() {
 		_ = s.Kill() // it may not be running
 		if _ = s.Close(); t.Failed() {
-			t.Logf("the log of node %d:\n%s", i+1, tail(s.Log()))
+			t.Logf("the log of node %d:\n%s", i+1, tail(routine.ReplaceAllString(s.Log(), "")))
 		}
 	})
 	s.Binary, err = rig.Binary()
