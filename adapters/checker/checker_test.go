@@ -40,7 +40,7 @@ func check(t *testing.T, kind string, api upstream.API, q callout.Question, repl
 	defer c.Close()
 	answer, err := c.Check(context.Background(), policy.Guardrail{Rule: guard.Rule{Type: kind}, Callout: policy.Callout{
 		Endpoint: policy.Endpoint{URL: server.URL + "/" + private, Secret: policy.Secret{SecretEnv: "CHECKER_SECRET"}},
-		Model:    "small", Rubric: "No flowers.", Threshold: 0.7,
+		Model:    "small", Rubric: "No flowers.", Threshold: new(0.7),
 	}}, q)
 	if err != nil && (strings.Contains(err.Error(), private) || strings.Contains(err.Error(), "127.0.0.1")) {
 		t.Errorf("the error quotes too much: %v", err)

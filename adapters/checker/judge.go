@@ -73,7 +73,7 @@ func (c *Checker) ground(ctx context.Context, rule policy.Guardrail, q callout.Q
 	if inRange := score >= 0 && score <= 1; err != nil || !inRange { // NaN is in no range
 		return callout.Answer{}, errUnreadable
 	}
-	return callout.Answer{Flagged: score < rule.Threshold, Score: &score}, nil
+	return callout.Answer{Flagged: score < *rule.Threshold, Score: &score}, nil
 }
 
 // verdict asks a model, and returns what it wrote after a label. The label is new

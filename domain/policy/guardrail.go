@@ -39,7 +39,7 @@ type Callout struct {
 	// Rubric tells a judge what a violation is.
 	Rubric string `json:"rubric,omitzero"`
 	// Threshold is the lowest score, from 0 to 1, that counts as grounded.
-	Threshold float64         `json:"threshold,omitzero"`
+	Threshold *float64        `json:"threshold,omitzero"`
 	Timeout   domain.Duration `json:"timeout,omitzero"`
 	// FailOpen lets the text pass when the checker gives no verdict.
 	FailOpen bool `json:"fail_open,omitzero"`
@@ -117,7 +117,7 @@ func (g Guardrail) resolve() (Guardrail, error) {
 		{"model", g.Model != "", !external},
 		{"upstream", g.Upstream != "", !external},
 		{"rubric", g.Rubric != "", g.Type == TypeJudge},
-		{"threshold", g.Threshold != 0, grounding},
+		{"threshold", g.Threshold != nil, grounding},
 	} {
 		if field.set && !field.belongs {
 			return g, fmt.Errorf("%s does not go with type %s", field.name, g.Type)
@@ -127,7 +127,7 @@ func (g Guardrail) resolve() (Guardrail, error) {
 		g.Action = cmp.Or(g.Action, guard.Mask)
 	}
 	if grounding {
-		g.Stage, g.Threshold = cmp.Or(g.Stage, guard.Output), cmp.Or(g.Threshold, defaultThreshold)
+		g.Stage, g.Threshold = cmp.Or(g.Stage, guard.Output), cmp.Or(g.Threshold, new(defaultThreshold))
 	}
 	g.Name, g.Stage, g.Action = cmp.Or(g.Name, g.Type), cmp.Or(g.Stage, guard.Both), cmp.Or(g.Action, guard.Block)
 	g.Timeout = domain.Duration(g.Timeout.Or(defaultCalloutTimeout))
@@ -154,7 +154,7 @@ func (g Guardrail) checkCallout() error {
 		return errors.New("it needs a rubric")
 	case g.Type == TypeGrounding && g.Stage != guard.Output:
 		return errors.New("grounding judges an answer, so stage must be output")
-	case g.Threshold < 0 || g.Threshold > 1:
+	case g.Type == TypeGrounding && (*g.Threshold < 0 || *g.Threshold > 1):
 		return errors.New("threshold must lie between 0 and 1")
 	}
 	return nil

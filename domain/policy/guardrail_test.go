@@ -39,8 +39,18 @@ func TestDefaultsOfRulesThatCallOut(t *testing.T) {
 	if r := rules[1]; r.Name != "llm_judge" || r.Action != guard.Block || r.FailOpen || time.Duration(r.Timeout) != 10*time.Second {
 		t.Errorf("%+v", r)
 	}
-	if rules[0].Action != guard.Mask || rules[2].Threshold != 0.7 {
+	if rules[0].Action != guard.Mask || *rules[2].Threshold != 0.7 {
 		t.Errorf("%+v", rules)
+	}
+}
+
+func TestAThresholdOfZeroStands(t *testing.T) {
+	p, err := withGuardrails(t, groundingRule+`,"threshold":0`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := *p.Callouts(guard.Output)[0].Threshold; got != 0 {
+		t.Errorf("the threshold is %v", got)
 	}
 }
 
