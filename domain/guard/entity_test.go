@@ -24,7 +24,16 @@ var samples = []struct{ entity, text string }{
 	{"email", "mia@example.org"},
 	{"email", "first.o'last+tag@mail.example.co.uk"},
 	{"email", "josé_núñez@example.es"},
+	{"email", `ann\_lee@example.org`},
+	{"email", "ann%40example.org"},
+	{"email", "nguyễn@example.vn"},
 	{"phone", "+1 (415) 555-0132"},
+	{"phone", "+49 30 / 123 456 79"},
+	{"phone", "8 (800) 555-35-35"},
+	{"phone", "03(1234)5678"},
+	{"phone", "090ー1234ー5678"},
+	{"phone", "(415) 555 - 0132"},
+	{"credit_card", "4242  4242  4242  4242"},
 	{"phone", "415-555-0132"},
 	{"phone", "(415) 555-0132 ext. 12"},
 	{"phone", "1-800-555-0199"},
@@ -67,7 +76,12 @@ var samples = []struct{ entity, text string }{
 	{"github_token", "github_pat_" + fake(22) + "_" + fake(59)},
 	{"slack_token", "xoxb-" + "1234-5678-" + fake(24)},
 	{"stripe_key", "sk_live_" + fake(24)},
+	{"stripe_key", `sk\_live\_` + fake(24)},
+	{"github_token", `ghp\_` + fake(36)},
+	{"api_key_openai", "sk-proj-" + fake(9) + `\_` + fake(30)},
+	{"slack_token", "xoxc-" + "1234-5678-" + fake(24)},
 	{"private_key", pemKey},
+	{"private_key", strings.ReplaceAll(pemKey, "\n", "<br>")},
 	{"private_key", strings.ReplaceAll(pemKey, "\n", `\n" +`+"\n\t\t"+`"`)},
 	{"private_key", strings.ReplaceAll(pemKey, "\n", `\n`)},
 	{"private_key", strings.ReplaceAll(pemKey, "\n", " ")},
@@ -116,6 +130,8 @@ func TestEntitiesAreFoundInAnySurrounding(t *testing.T) {
 		expect(t, g, guard.Options{}, strings.Join(strings.Split(s.text, ""), "\u200b"), mask)
 		if s.entity != "email" { // which would take the n as its own
 			expect(t, g, guard.Options{}, `a\n`+s.text, `a\n`+mask)
+			expect(t, g, guard.Options{}, "a%3D"+s.text, "a%3D"+mask)
+			expect(t, g, guard.Options{}, "\x1b[1;32m"+s.text, "\x1b[1;32m"+mask)
 		}
 		expect(t, g, guard.Options{}, strings.Map(fullWidth, s.text), mask)
 		// Some keys may end in an underscore, so the second one may be masked too.
@@ -153,6 +169,24 @@ func TestEntitiesInContext(t *testing.T) {
 		"mia@example.org,ann@example.org.":          "[EMAIL],[EMAIL].",
 		"[mia@example.org](mailto:mia@example.org)": "[[EMAIL]](mailto:[EMAIL])",
 
+		// A word that excuses a number does so only in its own clause.
+		"Thanks for your order. 5105105105105100 was charged.": "Thanks for your order. [CREDIT_CARD] was charged.",
+		"To track your order, 415-555-0132 is open.":           "To track your order, [PHONE] is open.",
+		"About your order: 1-800-555-0199":                     "About your order: [PHONE]",
+		"Tax ID: 536-22-8741":                                  "Tax ID: [SSN]",
+		"ssh -v 198.51.100.4; ip==203.0.113.9":                 "ssh -v [IP]; ip==[IP]",
+		"routing table: 198.51.100.0/24":                       "routing table: [IP]/24",
+
+		"Please call support on 61234567.":    "Please call support on [PHONE].",
+		"Phone number for Alice: 2025550143":  "Phone number for Alice: [PHONE]",
+		"John's number is 07700900123.":       "John's number is [PHONE].",
+		"Meine Handynummer ist 015112345678.": "Meine Handynummer ist [PHONE].",
+		"Llámame al 612 345 678.":             "Llámame al [PHONE].",
+		"请联系张先生，13912345678。":                 "请联系张先生，[PHONE]。",
+		"Call 415-555-0132 24 hours a day.":   "Call [PHONE] 24 hours a day.",
+		"Open: 020 7946 0958 9am to 5pm.":     "Open: [PHONE] 9am to 5pm.",
+
+		pemHeader + "\nnot a real key\n" + pemFooter:                                              "[PRIVATE_KEY]",
 		pemKey + " and " + pemKey + " done":                                                       "[PRIVATE_KEY] and [PRIVATE_KEY] done",
 		"Cut off: " + pemKey[:70]:                                                                 "Cut off: [PRIVATE_KEY]",
 		"Cut off: " + pemKey[:len(pemHeader)+4]:                                                   "Cut off: [PRIVATE_KEY]",
@@ -160,6 +194,20 @@ func TestEntitiesInContext(t *testing.T) {
 		pemHeader + "\r\nProc-Type: 4,ENCRYPTED\r\n\r\n" + fake(64) + "\r\n" + pemFooter + "\r\n": "[PRIVATE_KEY]\r\n",
 	} {
 		expect(t, g, guard.Options{}, text, want)
+	}
+}
+
+func TestAValueIsOfOneEntity(t *testing.T) {
+	g := allEntities(t)
+	for text, want := range map[string]string{
+		"NL91 ABNA 0417 1643 00":                         "iban",
+		"個人番号：0897 6428 7275":                            "jp_mynumber",
+		"040623-4081123":                                 "kr_rrn",
+		"https://ghp_" + fake(36) + "@git.example.org/a": "github_token",
+	} {
+		if v, err := g.Check(text, guard.Options{}); err != nil || len(v.Matches) != 1 || v.Matches[0].Entity != want {
+			t.Errorf("%q gives %+v, %v; want one %s", text, v.Matches, err, want)
+		}
 	}
 }
 
@@ -190,6 +238,14 @@ func TestOrdinaryTextIsUntouched(t *testing.T) {
 		"n = 1<<32 + 2147483648; m=+123.456789000; 15:04:05.99999999; call(1048576); 00:00:00:00:00:00",
 		"Upgrade the engine from 4.5.103.35 to 5.0.71.32.",
 		"2147483647 9223372036854775807 4294967296 0x7fffffffffffffff 1_000_000_000 0000 0000 0000 0000",
+		"The answer to 123456789 * 2. The message at 1699999999 was dropped. It reached to 1500000.",
+		"手机销量达到12345678台，电话会议于20240315举行。显卡价格上涨，编号 100000000008",
+		"The phone sold 123456789 units. Mobile plans range 500-1500 minutes. Contact support with error 2147942405.",
+		"The routing number is 021000021. 手机用户达到987654321人。 Jan 2 15:04:05.000000 2006",
+		"Modes 0755 0644 0600, sizes 300 500 2000, ranges 100-200-3000, barcode 4901234567894",
+		"postgres://app:secret@db.example.com/app; ssh ubuntu@host.example.com; pkg@1.2.3-beta.rc; see § 4.2.1.3",
+		"Broadcast to ff:ff:ff:ff:ff:ff. Write the SSN as 000-00-0000.",
+		"It begins with\n" + pemHeader + "\nand then base64 follows. Keep it safe.",
 		"東京の人口は13960000人です。👩‍👩‍👧 ١٢٣",
 	} {
 		expect(t, g, guard.Options{}, text, text)

@@ -114,8 +114,8 @@ func entitySpans(name, text string, f folded) (spans []span) {
 	}
 	next := 0
 	for start := range f.text {
-		tail := f.text[max(0, start-4):start]
-		if start < next || e.Token && compile(`[`+letters+`]$`).MatchString(tail) && !compile(`\\[nrt]$`).MatchString(tail) {
+		tail := f.text[max(0, start-32):start]
+		if start < next || e.Token && compile(`[`+letters+`]$`).MatchString(tail) && !compile(`(?:\\[nrt]|%[[:xdigit:]]{2}|\[\d+(?:;\d+)*m)$`).MatchString(tail) {
 			continue
 		}
 		m := first.FindStringSubmatch(f.text[start:])

@@ -149,7 +149,7 @@ func TestTheBundledCorpus(t *testing.T) {
 		t.Errorf("it labels %v", labelled)
 	}
 	t.Logf("precision %.3f, recall %.3f\nmisses %v\nfalse hits %v", *r.Overall.Precision, *r.Overall.Recall, r.Misses, r.FalseHits)
-	if *r.Overall.Precision < 0.9 || *r.Overall.Recall < 0.9 {
-		t.Error("want a precision and a recall of at least 0.9")
+	if *r.Overall.Precision < 0.95 || *r.Overall.Recall < 0.95 {
+		t.Error("want a precision and a recall of at least 0.95")
 	}
 }

@@ -105,6 +105,7 @@ func (a *alphabet) wide(text []byte) (class int32, size int) {
 func runeSets(patterns []Pattern) [][]rune {
 	sets := [][]rune{
 		fold.Letters, {0, utf8.RuneSelf - 1}, {'\n', '\n'}, {'_', '_'}, {'\\', '\\'}, {'n', 'n', 'r', 'r', 't', 't'},
+		{'%', '%'}, {'0', '9'}, {'A', 'F', 'a', 'f'}, {'[', '['}, {';', ';'}, {'m', 'm'},
 	}
 	seen := map[string]bool{}
 	var key []byte

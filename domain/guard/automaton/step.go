@@ -3,6 +3,7 @@ package automaton
 import (
 	"regexp/syntax"
 	"slices"
+	"unicode"
 
 	"github.com/draftgate/draftgate/domain/guard/fold"
 )
@@ -94,13 +95,24 @@ func (s *stepper) step(from *shape, r rune) *shape {
 }
 
 // remember reduces r to a sample of the characters that act like it at a
-// boundary. The letter of a written-out \n, \r or \t is like an underscore: \b
-// takes it for part of a word, but a token may begin after it.
+// boundary. The end of a written-out \n, \r, \t or %20, or of a terminal's
+// colour code such as [1;32m, is like an underscore: \b takes it for part of a
+// word, but a token may begin after it. '0' and '1' stand for the way there.
 func remember(before, r rune) rune {
 	switch {
-	case r == endOfText, r == '\n', r == '\\', r == '_':
+	case r == endOfText, r == '\n', r == '\\', r == '_', r == '%', r == '[':
 		return r
 	case before == '\\' && (r == 'n' || r == 'r' || r == 't'):
+		return '_'
+	case before == '%' && unicode.Is(unicode.ASCII_Hex_Digit, r):
+		return '0'
+	case before == '0' && unicode.Is(unicode.ASCII_Hex_Digit, r):
+		return '_'
+	case (before == '[' || before == '1') && '0' <= r && r <= '9':
+		return '1'
+	case before == '1' && r == ';':
+		return '['
+	case before == '1' && r == 'm':
 		return '_'
 	case syntax.IsWordChar(r):
 		return 'a'

@@ -39,11 +39,14 @@ func appendLower(dst []byte, text string) []byte {
 }
 
 // fillers may stand between a label and its value.
-var fillers = words(`number numbers num no nr is was are s my our your his her their the this a new or and`)
+var fillers = words(`number numbers num no nr is was are s my our your his her their the this a new or and ist est es è é`)
 
 // otherLabels announce a number that is no personal data.
 var otherLabels = words(`id ids uuid order invoice ticket tracking serial sku isbn issn ean upc imei doi ref reference
-	part model item version build commit hash seed timestamp transaction txn trace case patent product code`)
+	part model item version build commit hash seed timestamp transaction txn trace case patent product code barcode gtin`)
+
+// abbreviations are labels whose full stop ends no sentence.
+var abbreviations = words(`ref ver v rev`)
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
@@ -113,6 +116,22 @@ func (c Candidate) label() string {
 	}
 	return ""
 }
+
+// announcedBy reports whether the label is in the set, and in the candidate's own
+// clause. It serves the labels that excuse a value, where a mistake is a leak.
+func (c Candidate) announcedBy(set wordSet) bool {
+	label := c.label()
+	if !set.has(label) {
+		return false
+	}
+	gap := c.Before[strings.LastIndex(c.Before, label)+len(label):]
+	endsSentence := strings.HasPrefix(gap, ". ") && !abbreviations.has(label) || strings.ContainsAny(gap, "!?;\n")
+	// After a comma, only a list goes on: "order 1234, 5678".
+	return !endsSentence && at(gap, 0) != ','
+}
+
+// isOther reports whether the candidate is announced as an order, an id or the like.
+func (c Candidate) isOther() bool { return c.announcedBy(otherLabels) }
 
 // near reports whether one of the last n words before the candidate is in the set.
 func (c Candidate) near(n int, set wordSet) bool {

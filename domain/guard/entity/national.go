@@ -4,13 +4,17 @@ import "strings"
 
 const monthAndDay = `(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])`
 
-var ssnWords = words(`ssn ssns ss itin`)
+var (
+	ssnWords = words(`ssn ssns ss itin`)
+	// personalIDs make an "id" a person's.
+	personalIDs = words(`tax taxpayer national government federal personal`)
+)
 
 var ssn = Entity{
 	Name: "ssn", Every: true, Token: true, Ahead: 2,
 	Expr: `\d{3}(?:-\d\d-| \d\d |\.\d\d\.|\d\d)\d{4}`,
 	Check: func(c Candidate) bool {
-		if !c.standsAlone() {
+		if !c.standsAlone() || strings.Trim(c.Text, "0 .-") == "" {
 			return false
 		}
 		if c.near(5, ssnWords) || c.mentions("social security", "social_security") {
@@ -19,7 +23,7 @@ var ssn = Entity{
 		// Without a label, only the usual form of a number that can be issued.
 		d := digitsOf(c.Text)
 		issued := d[:3] != "000" && d[:3] != "666" && d[3:5] != "00" && d[5:] != "0000"
-		return issued && !otherLabels.has(c.label()) &&
+		return issued && (!c.isOther() || c.near(3, personalIDs)) &&
 			(c.Text[3] == '-' || c.Text[3] == ' ' && !c.continuesLeft(" ") && !c.continuesRight(" "))
 	},
 }
@@ -32,7 +36,7 @@ var jpMyNumber = Entity{
 		check := (11 - weighted(d, 6, 5, 4, 3, 2, 7, 6, 5, 4, 3, 2)%11) % 11 % 10
 		inLongerRun := len(d) < len(c.Text) && (c.continuesLeft(" ") || c.continuesRight(" "))
 		return check == int(d[11]-'0') && c.standsAlone() && !inLongerRun && !c.isAmount() &&
-			strings.Trim(d, "0") != "" && !otherLabels.has(c.label())
+			strings.Trim(d, "0") != "" && !c.isOther()
 	},
 }
 
@@ -47,9 +51,9 @@ var krRRN = Entity{
 		valid, labelled := check == int(d[12]-'0'), c.mentions("주민", "등록번호", "rrn", "resident")
 		if len(d) == len(c.Text) {
 			// Thirteen bare digits are far more often a time in milliseconds.
-			return c.standsAlone() && (labelled || valid && d[0] != '1' && !otherLabels.has(c.label()))
+			return c.standsAlone() && (labelled || valid && d[0] != '1' && !c.isOther())
 		}
-		return c.standsAlone() && (labelled || valid || c.Text[6] == '-' && !otherLabels.has(c.label()))
+		return c.standsAlone() && (labelled || valid || c.Text[6] == '-' && !c.isOther())
 	},
 }
 

@@ -2,26 +2,30 @@ package entity
 
 import (
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-const latin = `A-Za-z0-9À-ÖØ-öø-ɏ`
+const latin = `A-Za-z0-9À-ÖØ-öø-ɏḀ-ỿ`
 
 // The local part is bounded, or any long run of letters would be withheld. It is
 // bounded word by word, which takes far fewer states than one bound on the whole.
 var email = Entity{
 	Name: "email", Token: true,
-	Expr: `[` + latin + `]{1,64}(?:[._%+'-]{1,2}[` + latin + `]{1,48}){0,7}[_+-]?` +
-		`@(?:[` + latin + `][` + latin + `-]{0,62}\.){1,6}(?:xn--[a-z0-9-]{2,24}|[A-Za-z]{2,24})`,
+	Expr: `[` + latin + `]{1,64}(?:(?:[._%+'-]{1,2}|\\_)[` + latin + `]{1,48}){0,7}[_+-]?` +
+		`(?:@|%40)(?:[` + latin + `][` + latin + `-]{0,62}\.){1,6}(?:xn--[a-z0-9-]{2,24}|[A-Za-z]{2,24})`,
 	Check: func(c Candidate) bool {
-		local, domain, _ := strings.Cut(strings.ToLower(c.Text), "@")
 		// Neither logo@2x.png nor git@host.example is anyone's address.
-		return local != "git" && !fileTypes[domain[strings.LastIndexByte(domain, '.')+1:]]
+		return !notAddress.MatchString(c.Text) && !beforeLogin.MatchString(c.Before)
 	},
 }
 
-var fileTypes = words(`png jpg jpeg gif svg webp avif js css json tgz service`)
+var (
+	notAddress = regexp.MustCompile(`(?i)^git@|@\d+\.\d+\.\d|\.(?:png|jpe?g|gif|svg|webp|avif|ico|woff|js|css|json|tgz|service)$`)
+	// What comes before a user or a password at a host, in a URL or a command.
+	beforeLogin = regexp.MustCompile(`(?:[^o]://(?:[\w.%+-]*:)?|\b(?:ssh|sftp) )$`)
+)
 
 var ip = Entity{
 	Name: "ip", Every: true, Token: true, Ahead: 2, Check: isIP,
@@ -31,18 +35,26 @@ var ip = Entity{
 const ipv4 = `\d{1,3}(?:\.\d{1,3}){3}`
 
 // versionLabels announce four numbers that are no address.
-var versionLabels = words(`version versions ver v release build firmware rev revision section chapter clause paragraph
-	table figure oid chrome safari edg firefox sdk`)
+var versionLabels = words(`version versions ver v release build firmware driver rev revision oid chrome safari edg firefox sdk`)
 
 var (
-	upgradeVerbs = words(`upgrade upgraded downgrade downgraded bump bumped`)
-	directions   = words(`from to`)
+	partLabels    = words(`section chapter clause paragraph table figure`)
+	addressLabels = words(`ip addr address host src dst`)
+	upgradeVerbs  = words(`upgrade upgraded downgrade downgraded bump bumped`)
+	directions    = words(`from to`)
 )
 
 func isVersion(c Candidate) bool {
-	label := c.label()
-	return versionLabels.has(label) || directions.has(label) && c.near(5, upgradeVerbs) ||
-		strings.HasSuffix(c.Before, "==") || strings.HasSuffix(c.Before, ">=")
+	label, before := c.label(), strings.TrimSuffix(c.Before, " ")
+	switch {
+	case addressLabels.has(label) || strings.HasSuffix(before, " -v"):
+		return false
+	case strings.HasSuffix(c.Before, "==") || strings.HasSuffix(c.Before, ">=") || strings.HasSuffix(before, "§"):
+		return true
+	}
+	// "Table 1.2.3.4" is a part of a document; "routing table: 10.0.0.0" is none.
+	return c.announcedBy(versionLabels) || c.announcedBy(partLabels) && !strings.Contains(before[max(0, len(before)-3):], ":") ||
+		directions.has(label) && c.near(5, upgradeVerbs)
 }
 
 func isIP(c Candidate) bool {
@@ -67,7 +79,8 @@ var macAddress = Entity{
 	Expr: `[[:xdigit:]]{2}(?:(?::[[:xdigit:]]{2}){5}|(?:-[[:xdigit:]]{2}){5})|[[:xdigit:]]{4}(?:\.[[:xdigit:]]{4}){2}`,
 	Check: func(c Candidate) bool {
 		separator := c.Text[strings.IndexAny(c.Text, ":-.")]
-		return strings.Trim(c.Text, "0:-") != "" && !inLongerHexRun(c, separator) && (separator != '.' || strings.Trim(c.Text, decimal+".") != "")
+		return strings.Trim(c.Text, "0:-.") != "" && strings.Trim(c.Text, "fF:-.") != "" &&
+			!inLongerHexRun(c, separator) && (separator != '.' || strings.Trim(c.Text, decimal+".") != "")
 	},
 }
 

@@ -9,7 +9,7 @@ import (
 
 var creditCard = Entity{
 	Name: "credit_card", Every: true, Token: true, Check: isCard, Ahead: 2,
-	Expr: `\d{12,19}|` + cardGroups(` `) + `|` + cardGroups(`-`) + `|` + cardGroups(`\.`) + `|` + cardGroups(` - `),
+	Expr: `\d{12,19}|` + cardGroups(` {1,2}`) + `|` + cardGroups(`-`) + `|` + cardGroups(`\.`) + `|` + cardGroups(` - `),
 }
 
 // cardGroups allows the ways in which numbers are printed on cards.
@@ -46,13 +46,13 @@ func isCard(c Candidate) bool {
 	if !luhn(c.Text) || c.continuesLeft(".-") || c.continuesRight(".") || c.isAmount() || strings.Trim(c.Text, "0 .-") == "" {
 		return false
 	}
-	if c.near(6, cardWords) || c.mentions("カード", "卡", "카드") {
+	if c.near(6, cardWords) || c.mentions("カード", "卡号", "卡號", "信用卡", "银行卡", "銀行卡", "借记卡", "储蓄卡", "카드") {
 		return true
 	}
 	digits := digitsOf(c.Text)
 	for _, issuer := range issuers {
 		if prefix := digits[:len(issuer.from)]; prefix >= issuer.from && prefix <= issuer.to {
-			return slices.Contains(issuer.lengths, len(digits)) && (len(digits) < len(c.Text) || !otherLabels.has(c.label()))
+			return slices.Contains(issuer.lengths, len(digits)) && (len(digits) < len(c.Text) || !c.isOther())
 		}
 	}
 	return false
