@@ -3,9 +3,11 @@ package httpapi
 import (
 	"cmp"
 	"context"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/draftgate/draftgate/adapters/access"
@@ -80,13 +82,21 @@ func (a *API) Guard(next http.Handler) http.Handler {
 		}
 		ctx, release := caller.Bind(r.Context())
 		defer release()
+		r = r.WithContext(ctx)
+		body := &watchedBody{ReadCloser: r.Body}
+		body.ended.Store(r.ContentLength == 0)
+		r.Body = body
 		cut := make(chan struct{})
 		spare := context.AfterFunc(ctx, func() {
 			defer close(cut)
 			if accessEnded(ctx) != nil {
 				// A context frees no handler that waits for a silent or stalled client.
 				control := http.NewResponseController(w)
-				_, _ = control.SetReadDeadline(time.Now()), control.SetWriteDeadline(time.Now().Add(lastWords))
+				_ = control.SetWriteDeadline(time.Now().Add(lastWords))
+				// Past the body, a failed read would cancel the connection's next request too.
+				if !body.ended.Load() {
+					_ = control.SetReadDeadline(time.Now())
+				}
 			}
 		})
 		defer func() {
@@ -94,8 +104,22 @@ func (a *API) Guard(next http.Handler) http.Handler {
 				<-cut
 			}
 		}()
-		next.ServeHTTP(w, r.WithContext(ctx))
+		next.ServeHTTP(w, r)
 	})
+}
+
+// watchedBody knows whether it has been read to its end.
+type watchedBody struct {
+	io.ReadCloser
+	ended atomic.Bool
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if err != nil {
+		b.ended.Store(true)
+	}
+	return n, err
 }
 
 // lastWords is how long a caller whose access has ended may take to read why.
