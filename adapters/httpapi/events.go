@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"io"
 	"net/http"
 	"time"
 
@@ -17,7 +18,11 @@ import (
 func (a *API) events(c *call) error {
 	in := intake{api: a, call: c}
 	if err := in.read(); err != nil {
-		return err
+		if !in.whole {
+			defer c.discardRest()()
+		}
+		a.refuse(c, err)
+		return nil
 	}
 	view, err := a.Engine.Settled(c.r.Context(), c.key, in.pos)
 	if err != nil {
@@ -32,6 +37,8 @@ type intake struct {
 	*call
 	// known says that the generation exists.
 	known bool
+	// whole says that the body has been read to its end.
+	whole bool
 	line  int
 	// pos is where the latest lines stand in the inbox.
 	pos uint64
@@ -46,7 +53,9 @@ func (in *intake) read() error {
 		if err := http.NewResponseController(in.w).SetReadDeadline(time.Now().Add(in.api.Limits.IdleTimeout)); err != nil {
 			return 0, err
 		}
-		return in.r.Body.Read(p)
+		n, err := in.r.Body.Read(p)
+		in.whole = errors.Is(err, io.EOF)
+		return n, err
 	}))
 	batches.Buffer(make([]byte, min(max(in.r.ContentLength+1, 4<<10), 128<<10)), limit+lineSlack)
 	batches.Split(wholeLines())

@@ -11,6 +11,14 @@ import (
 	"github.com/draftgate/draftgate/domain"
 )
 
+const (
+	// lastRead lets a read end by itself if the body is flowing. A chunked body cannot
+	// be read on after a timeout.
+	lastRead = 100 * time.Millisecond
+	// linger is how long a client may go on sending after its answer.
+	linger = time.Second
+)
+
 // stream reads a provider's raw response from the request body.
 func (a *API) stream(c *call) error {
 	name, err := dialect.Parse(c.r.URL.Query().Get("dialect"))
@@ -28,7 +36,7 @@ func (a *API) stream(c *call) error {
 		defer close(watched)
 		select {
 		case <-feed.Stopped():
-			_ = control.SetReadDeadline(time.Now()) // fails only if the connection has gone
+			_ = control.SetReadDeadline(time.Now().Add(lastRead)) // fails only if the connection has gone
 		case <-read:
 		}
 	}()
@@ -46,9 +54,6 @@ func (a *API) stream(c *call) error {
 		whole = false
 	default:
 	}
-	if !whole {
-		c.w.Header().Set("Connection", "close")
-	}
 
 	if fault, ok := errors.AsType[*domain.Fault](err); ok {
 		feed.Fail(fault)
@@ -57,8 +62,35 @@ func (a *API) stream(c *call) error {
 	}
 	// The request's context ends with a broken read, but the client may still listen.
 	view, err := feed.Decided(context.WithoutCancel(c.r.Context()))
-	if err != nil {
-		return err
+	if !whole {
+		defer c.discardRest()()
 	}
-	return c.respond(http.StatusOK, view)
+	if err == nil {
+		err = c.respond(http.StatusOK, view)
+	}
+	if err != nil {
+		a.refuse(c, err)
+	}
+	return nil
+}
+
+// discardRest prepares for an answer that comes before the end of the body. Call
+// answered once it is written.
+//
+// Many clients read nothing until they have sent everything. If the rest stayed unread,
+// they would see a reset in place of a short answer, and a long one would block both sides.
+func (c *call) discardRest() (answered func()) {
+	c.w.Header().Set("Connection", "close")
+	// These calls fail only if the connection has gone.
+	control := http.NewResponseController(c.w)
+	_, _ = control.EnableFullDuplex(), control.SetReadDeadline(time.Time{})
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		_, _ = io.Copy(io.Discard, c.r.Body)
+	}()
+	return func() {
+		_, _ = control.Flush(), control.SetReadDeadline(time.Now().Add(linger))
+		<-done
+	}
 }
