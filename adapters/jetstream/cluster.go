@@ -45,7 +45,7 @@ var _ engine.Cluster = (*Cluster)(nil)
 func NewCluster(ctx context.Context, nc *nats.Conn) (*Cluster, error) {
 	s, err := setup(ctx, nc, js.StreamConfig{
 		Name: NodesStream, Description: "The leases of living nodes",
-		Subjects: []string{nodeSubjects + "*"}, Storage: js.MemoryStorage, MaxMsgsPerSubject: 1, MaxAge: engine.LeaseFor,
+		Subjects: []string{nodeSubjects + "*"}, MaxMsgsPerSubject: 1, MaxAge: engine.LeaseFor,
 	})
 	if err != nil {
 		return nil, err

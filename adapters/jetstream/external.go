@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -85,16 +86,18 @@ func Inspect(ctx context.Context, nc *nats.Conn, limits domain.Limits, log *slog
 // Patiently repeats a step of the start while the servers may still be finding each
 // other, or electing a leader.
 func Patiently[T any](ctx context.Context, nc *nats.Conn, step func(context.Context) (T, error)) (T, error) {
-	if nc.ConnectedClusterName() == "" {
-		return step(ctx)
-	}
-	limit := 500 * time.Millisecond
+	clustered, limit := nc.ConnectedClusterName() != "", 500*time.Millisecond
 	return backoff.Retry(ctx, func() (T, error) {
 		limit = min(2*limit, requestTimeout)
 		attempt, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
+		if !clustered { // it gets one attempt, however long its disk takes
+			attempt = ctx
+		}
 		result, err := step(attempt)
-		if refusal, ok := errors.AsType[*js.APIError](err); ok && !slices.Contains(passing, refusal.ErrorCode) {
+		if refusal, ok := errors.AsType[*js.APIError](err); ok && strings.Contains(refusal.Description, "insufficient storage") {
+			err = backoff.Permanent(fmt.Errorf("%w\nthe NATS servers reserve room for limits.inbox and limits.drafts: lower those, or raise `max_file_store`", err))
+		} else if !clustered || ok && !slices.Contains(passing, refusal.ErrorCode) {
 			err = backoff.Permanent(err)
 		}
 		return result, err

@@ -38,6 +38,7 @@ var (
 	NodeTail = Fault{Name: "a node's unsynced tail lost", losesFrames: true, node: func(n *bed.Node, r *rand.Rand) (cure, error) {
 		return n.Start, errors.Join(n.Kill(), loseTails(n.Data, r))
 	}}
+	// An embedded server that has failed to write does not try again until it is restarted.
 	NodeDisk = Fault{Name: "a node's disk full", losesFrames: true, node: func(n *bed.Node, _ *rand.Rand) (cure, error) {
 		free, err := bed.FillDisk(n.Data)
 		return func() error { return errors.Join(free(), n.Kill(), n.Start()) }, err
@@ -57,7 +58,6 @@ var (
 		s.Kill()
 		return s.Start, loseTails(s.Store, r)
 	}}
-	// A server that runs out of room gives up JetStream until it is started again.
 	ServerDisk = Fault{Name: "a NATS server's disk full", server: func(s *bed.Server, _ *rand.Rand) (cure, error) {
 		free, err := bed.FillDisk(s.Store)
 		return func() error {

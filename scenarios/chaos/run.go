@@ -36,7 +36,7 @@ const (
 )
 
 const policy = `
-limits: {gap_timeout: 5m}
+limits: {gap_timeout: 5m, inbox: 64MiB, drafts: 64MiB}
 policies:
   default:
     tools:
