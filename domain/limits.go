@@ -17,6 +17,8 @@ type Limits struct {
 	ProviderEvent int
 	// Request bounds the body of a request to the gateway.
 	Request int
+	// Bodies bounds the request bodies that one node holds at once.
+	Bodies int64
 	// Output bounds the text of all of a generation's deltas together.
 	Output int
 	// Items bounds the buffers of a generation.
@@ -45,6 +47,7 @@ func DefaultLimits() Limits {
 		Event:           8 << 20,
 		ProviderEvent:   32 << 20,
 		Request:         128 << 20,
+		Bodies:          512 << 20,
 		Output:          4 << 20,
 		Items:           4096,
 		ReorderEvents:   65536,

@@ -51,10 +51,11 @@ func TestDefaults(t *testing.T) {
 
 func TestEveryLimit(t *testing.T) {
 	c := mustParse(t, `
-limits: {gap_timeout: 500ms, idle_timeout: 1.5h, lifetime: 1d12h, event: 512KB, provider_event: 1.5 MiB, request: 1KB, output: 2000,
+limits: {gap_timeout: 500ms, idle_timeout: 1.5h, lifetime: 1d12h, event: 512KB, provider_event: 1.5 MiB, request: 1KB, bodies: 2MiB, output: 2000,
   items: 3, reorder_events: 4, reorder_bytes: 5KiB, hold_back: 6B, json_depth: 7, open_generations: 8_000, inbox: 9GiB, drafts: 1GB}
 retention: {drafts: 0, results: 0}`)
 	want := domain.Limits{
+		Bodies:     2 << 20,
 		GapTimeout: 500 * time.Millisecond, IdleTimeout: 90 * time.Minute, Lifetime: 36 * time.Hour,
 		Event: 512_000, ProviderEvent: 3 << 19, Request: 1000, Output: 2000, Items: 3, ReorderEvents: 4, ReorderBytes: 5 << 10,
 		HoldBack: 6, JSONDepth: 7, OpenGenerations: 8000, Inbox: 9 << 30, Drafts: 1e9,

@@ -15,6 +15,7 @@ type limits struct {
 	Event           *size            `json:"event"`
 	ProviderEvent   *size            `json:"provider_event"`
 	Request         *size            `json:"request"`
+	Bodies          *size            `json:"bodies"`
 	Output          *size            `json:"output"`
 	Items           *int             `json:"items"`
 	ReorderEvents   *int             `json:"reorder_events"`
@@ -40,6 +41,7 @@ func (w limits) resolve(doc document) (domain.Limits, error) {
 		set(&l.Event, w.Event, 64, 16<<20, doc.at("event")),
 		set(&l.ProviderEvent, w.ProviderEvent, 64, 256<<20, doc.at("provider_event")),
 		set(&l.Request, w.Request, 64, 1<<30, doc.at("request")),
+		set(&l.Bodies, w.Bodies, 1<<20, 1<<40, doc.at("bodies")),
 		set(&l.Output, w.Output, 1, 8<<20, doc.at("output")),
 		set(&l.Items, w.Items, 1, 65536, doc.at("items")),
 		set(&l.ReorderEvents, w.ReorderEvents, 1, 1<<20, doc.at("reorder_events")),

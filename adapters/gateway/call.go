@@ -3,8 +3,6 @@ package gateway
 import (
 	"cmp"
 	"compress/gzip"
-	"errors"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -16,6 +14,7 @@ import (
 	"github.com/draftgate/draftgate/adapters/access"
 	"github.com/draftgate/draftgate/adapters/dialect"
 	"github.com/draftgate/draftgate/adapters/gateway/prompt"
+	"github.com/draftgate/draftgate/adapters/httpapi"
 	"github.com/draftgate/draftgate/adapters/upstream"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/callout"
@@ -84,9 +83,8 @@ func (c *call) admit() (err error) {
 
 // read takes in the request's body.
 func (c *call) read() error {
-	tooLarge := domain.Errorf(domain.CodeLimit, "the body is larger than %d bytes (limits.request)", c.Limits.Request)
-	if c.r.ContentLength > int64(c.Limits.Request) {
-		return tooLarge
+	if err := c.Engine.Busy(); err != nil {
+		return err
 	}
 	control := http.NewResponseController(c.w)
 	if err := control.SetReadDeadline(time.Now().Add(5 * patience)); err != nil {
@@ -100,15 +98,13 @@ func (c *call) read() error {
 		if err != nil {
 			return domain.Errorf(domain.CodeInvalid, "the body is not gzip, as its Content-Encoding says")
 		}
-		body = http.MaxBytesReader(c.w, plain, int64(c.Limits.Request))
+		body = plain
 	default:
 		return domain.Errorf(domain.CodeInvalid, "the Content-Encoding %.32q is not supported; send gzip or none", encoding)
 	}
-	data, err := io.ReadAll(body)
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return tooLarge
-	} else if err != nil {
-		return domain.Errorf(domain.CodeInvalid, "the body did not arrive whole")
+	data, err := httpapi.ReadBody(c.w, body, c.r.ContentLength, c.Engine.Share(c.r.Context()), c.Limits.Request, "request")
+	if err != nil {
+		return err
 	}
 	if c.request, err = prompt.Parse(c.dialect, data); err != nil {
 		return err

@@ -140,7 +140,8 @@ type call struct {
 	r      *http.Request
 	caller access.Caller
 	// key is the generation in the path, if there is one.
-	key domain.Key
+	key   domain.Key
+	share *engine.Share
 	// waited says that the request is one that may have waited long.
 	waited bool
 }
@@ -149,7 +150,7 @@ func (a *API) serve(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
-		c := &call{w: w, r: r}
+		c := &call{w: w, r: r, share: a.Engine.Share(r.Context())}
 		err := a.admit(c, route)
 		if err == nil {
 			err = route.handle(a, c)

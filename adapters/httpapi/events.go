@@ -47,9 +47,17 @@ type intake struct {
 // Room for a byte-order mark and a line ending around an event of the largest size.
 const lineSlack = len("\ufeff\r\n")
 
+const firstBuffer = 128 << 10
+
 func (in *intake) read() error {
 	limit := in.api.Limits.Event
 	batches := bufio.NewScanner(readerFunc(func(p []byte) (int, error) {
+		// The buffer grows only for a long line, and has just doubled.
+		if len(p) > firstBuffer {
+			if err := in.share.Hold(int64(min(2*len(p), limit))); err != nil {
+				return 0, err
+			}
+		}
 		if err := http.NewResponseController(in.w).SetReadDeadline(time.Now().Add(in.api.Limits.IdleTimeout)); err != nil {
 			return 0, err
 		}
@@ -57,14 +65,16 @@ func (in *intake) read() error {
 		in.whole = errors.Is(err, io.EOF)
 		return n, err
 	}))
-	batches.Buffer(make([]byte, min(max(in.r.ContentLength+1, 4<<10), 128<<10)), limit+lineSlack)
+	batches.Buffer(make([]byte, min(max(in.r.ContentLength+1, 4<<10), firstBuffer)), limit+lineSlack)
 	batches.Split(wholeLines())
-	for batches.Scan() {
+	for batches.Scan() && !domain.Is(batches.Err(), domain.CodeOverloaded) {
 		if err := in.submit(batches.Bytes()); err != nil {
 			return err
 		}
 	}
 	switch err := batches.Err(); {
+	case domain.Is(err, domain.CodeOverloaded):
+		return atLine(in.line+1, err)
 	case errors.Is(err, bufio.ErrTooLong):
 		return atLine(in.line+1, event.TooLong(limit))
 	case err != nil:

@@ -2,8 +2,6 @@ package httpapi
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"net/http"
 	"strconv"
 	"time"
@@ -100,11 +98,9 @@ func (c *call) decode(into any, limit int) error {
 	if err := control.SetReadDeadline(time.Now().Add(readTimeout)); err != nil {
 		return err
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(c.w, c.r.Body, int64(limit)))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return domain.Errorf(domain.CodeLimit, "the body is larger than %d bytes (limits.event)", limit)
-	} else if err != nil {
-		return domain.Errorf(domain.CodeInvalid, "the body did not arrive whole")
+	body, err := ReadBody(c.w, c.r.Body, c.r.ContentLength, c.share, limit, "event")
+	if err != nil {
+		return err
 	}
 	if body = event.Trim(body); len(body) > 0 {
 		if err := json.Unmarshal(body, into, json.RejectUnknownMembers(true)); err != nil {

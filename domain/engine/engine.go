@@ -87,9 +87,15 @@ type Engine struct {
 	stepDowns atomic.Int64
 	roster    atomic.Pointer[roster]
 	folded    Watermark
-	// Ledger writes are counted so that the fold cannot run away from the disk.
-	writesBegun, writesEnded atomic.Uint64
-	written                  Watermark
+	// The fold's opens are counted so that it cannot run away from the disk.
+	foldOpensBegun, foldOpensEnded atomic.Uint64
+	foldOpened                     Watermark
+	// The fold has a backlog while it is before foldDue.
+	foldDue atomic.Uint64
+	door    door
+	// bodies is the sum of all shares.
+	bodies   atomic.Int64
+	draining atomic.Bool
 	// troubled counts the writes that have failed and are being tried again.
 	troubled atomic.Int64
 
@@ -136,6 +142,7 @@ func (e *Engine) start(ctx context.Context) error {
 		e.loops.Go(e.watchRoster)
 	}
 	e.loops.Go(e.sweep)
+	e.loops.Go(e.watchBacklog)
 	return nil
 }
 
@@ -183,7 +190,7 @@ func (e *Engine) spawn(f func()) {
 // Ready returns nil if new generations are welcome, or else why not.
 func (e *Engine) Ready() error {
 	switch {
-	case e.intake.Err() != nil:
+	case e.intake.Err() != nil || e.draining.Load():
 		return domain.Errorf(domain.CodeUnavailable, "the server is shutting down")
 	case e.cfg.Cluster != nil && time.Since(e.roster.Load().at) > LeaseFor:
 		return domain.Errorf(domain.CodeUnavailable, "the NATS cluster cannot be reached, or has no quorum")

@@ -87,10 +87,6 @@ func (e *Engine) fold(m Message) {
 	r.show()
 }
 
-// maxWrites is how many ledger writes may be under way before the fold waits
-// with the next new generation.
-const maxWrites = 256
-
 // runnerFor returns nil if no generation has a use for events under this key.
 func (e *Engine) runnerFor(key domain.Key) (r *runner, made bool) {
 	if r := e.find(key); r != nil {
@@ -98,7 +94,7 @@ func (e *Engine) runnerFor(key domain.Key) (r *runner, made bool) {
 	}
 	err := cmp.Or(domain.CheckID("the workspace", key.Workspace), domain.CheckID("the id", key.ID))
 	if err == nil {
-		err = e.written.Wait(e.life, max(e.writesBegun.Load(), maxWrites)-maxWrites)
+		err = e.makeRoom()
 	}
 	if err != nil {
 		e.cfg.Log.Warn("dropped events from the inbox", "error", err)

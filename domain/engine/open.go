@@ -45,7 +45,7 @@ func (e *Engine) create(key domain.Key, fields event.Open, call *Call) (*runner,
 	if err != nil {
 		return nil, err
 	}
-	r, _, err := e.claim(key, e.Ready)
+	r, _, err := e.claim(key, func() error { return e.welcome(call != nil) })
 	if r == nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (r *runner) begin(fields event.Open, t terms, at time.Time) {
 		cmd.PolicyVersion = t.policy.Version
 		r.drain(at)
 	}
-	r.e.spawnWrite(func() error { return r.record(cmd) }, func(err error) {
+	r.e.spawnWrite(r.queueOpen(func() error { return r.record(cmd) }), func(err error) {
 		if err != nil {
 			r.drop(err, 0)
 			close(r.opened)

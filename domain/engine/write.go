@@ -15,12 +15,7 @@ import (
 
 // spawnWrite runs a ledger write in the background, and then what follows it.
 func (e *Engine) spawnWrite(write func() error, then func(error)) {
-	e.writesBegun.Add(1)
-	e.spawn(func() {
-		err := write()
-		e.written.Rise(e.writesEnded.Add(1))
-		then(err)
-	})
+	e.spawn(func() { then(write()) })
 }
 
 // record is Engine.record for the runner's generation. It takes mu.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io/fs"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/draftgate/draftgate/adapters/backup"
 	"github.com/draftgate/draftgate/adapters/datadir"
 	"github.com/draftgate/draftgate/adapters/httpapi"
@@ -14,6 +16,14 @@ import (
 
 // secrets are the files of the data folder that a backup holds.
 var secrets = []string{datadir.AdminToken, datadir.ViewSecret, thinkingSecret}
+
+// checkRestored fails if external servers hold only a part of a backup.
+func (n *Node) checkRestored(ctx context.Context, nc *nats.Conn) error {
+	if n.embedded != nil {
+		return nil
+	}
+	return jetstream.CheckRestored(ctx, nc)
+}
 
 // offerBackups reads the restores once: none can be added while a node runs.
 func (n *Node) offerBackups(ctx context.Context, api *httpapi.API, streams *jetstream.Streams) (err error) {

@@ -104,6 +104,9 @@ func (n *Node) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := n.checkRestored(ctx, nc); err != nil {
+		return err
+	}
 	if err := n.openCatalog(ctx, streams.Ledger); err != nil {
 		return err
 	}
@@ -146,12 +149,12 @@ func (n *Node) start(ctx context.Context) error {
 	if n.embedded != nil {
 		api.DialNATS = n.embedded.Pipe
 	}
-	defer n.onClose(stopServing)
+	defer n.onClose(func() { eng.Drain(); stopServing() })
 	mux := api.Handler()
 	if err := errors.Join(n.offerBackups(ctx, api, streams), n.mountGateway(ctx, mux, api), n.mountConsole(mux, api)); err != nil {
 		return err
 	}
-	n.serveHTTP(listener, n.informed(api.Guard(mux)))
+	n.serveHTTP(listener, &drainer{next: n.informed(api.Guard(mux)), serving: serving})
 	n.warnOfPlainText()
 	return nil
 }
@@ -213,7 +216,7 @@ func (n *Node) openResults(ctx context.Context, source results.Source) (*results
 	return store, err
 }
 
-func (n *Node) serveHTTP(listener net.Listener, handler http.Handler) {
+func (n *Node) serveHTTP(listener net.Listener, handler *drainer) {
 	server := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(n.opts.Log.Handler(), slog.LevelWarn),
@@ -230,7 +233,8 @@ func (n *Node) serveHTTP(listener net.Listener, handler http.Handler) {
 	}()
 	n.onClose(func() {
 		within(cmp.Or(n.opts.Drain, 5*time.Second), func(ctx context.Context) {
-			if server.Shutdown(ctx) != nil {
+			server.SetKeepAlivesEnabled(false)
+			if handler.wait(ctx); server.Shutdown(ctx) != nil {
 				_ = server.Close() // what still runs is cut, and ends as interrupted
 			}
 		})

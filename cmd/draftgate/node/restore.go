@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -124,14 +125,17 @@ func (r Restore) fill(ctx context.Context, dir *datadir.Dir, nc *nats.Conn) (don
 // keepSecrets goes by the names that it knows, and not by those in the file.
 func (r Restore) keepSecrets(dir *datadir.Dir) error {
 	for _, name := range secrets {
-		err := os.RemoveAll(dir.Path(name))
-		if value := r.Backup.Secrets[name]; value != "" && err == nil {
-			if err = os.WriteFile(dir.Path(name), []byte(value+"\n"), 0o600); err == nil {
-				_, err = dir.Secret(name) // which shares it with a cluster
-			}
-		}
-		if err != nil {
+		value := r.Backup.Secrets[name]
+		if err := os.RemoveAll(dir.Path(name)); err != nil {
 			return err
+		} else if value == "" {
+			continue
+		}
+		if err := os.WriteFile(dir.Path(name), []byte(value+"\n"), 0o600); err != nil {
+			return err
+		}
+		if agreed, err := dir.Secret(name); err != nil || agreed != value {
+			return cmp.Or(err, errors.New("a node has started on these NATS servers meanwhile; stop it, and restore again"))
 		}
 	}
 	return nil

@@ -1,0 +1,30 @@
+package node
+
+import (
+	"context"
+	"net/http"
+	"sync/atomic"
+	"time"
+)
+
+// drainer counts the requests that began before the shutdown did. Until they are over
+// the listener stays open, so that a load balancer hears a 503 and a cancel still arrives.
+type drainer struct {
+	next    http.Handler
+	serving context.Context
+	running atomic.Int64
+}
+
+func (d *drainer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if d.serving.Err() == nil {
+		d.running.Add(1)
+		defer d.running.Add(-1)
+	}
+	d.next.ServeHTTP(w, r)
+}
+
+func (d *drainer) wait(ctx context.Context) {
+	for d.running.Load() > 0 && ctx.Err() == nil {
+		time.Sleep(10 * time.Millisecond)
+	}
+}

@@ -1,0 +1,128 @@
+package engine_test
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/event"
+)
+
+// crowd opens generations, and counts how they fare.
+type crowd struct {
+	*rig
+	sent            int
+	opened, refused atomic.Int64
+}
+
+func (c *crowd) open(count int) {
+	for range count {
+		c.sent++
+		id := fmt.Sprint("c", c.sent)
+		go func() {
+			switch _, _, err := c.Open(c.Context(), key(id), event.Open{}); {
+			case err == nil:
+				c.opened.Add(1)
+			case domain.Is(err, domain.CodeOverloaded):
+				c.refused.Add(1)
+			default:
+				c.Errorf("opening %s: %v", id, err)
+			}
+		}()
+	}
+	synctest.Wait()
+}
+
+func (c *crowd) expectCounts(opened, refused int64) {
+	c.Helper()
+	synctest.Wait()
+	if c.opened.Load() != opened || c.refused.Load() != refused {
+		c.Fatalf("%d have opened and %d were refused, want %d and %d", c.opened.Load(), c.refused.Load(), opened, refused)
+	}
+}
+
+func TestABurstWaitsAndAFloodIsRefused(t *testing.T) {
+	run(t, func(r *rig) {
+		c := &crowd{rig: r}
+		r.send("before", open, delta(1, "Hello"))
+		r.ledger.Writes.Stall()
+		c.open(10_000)
+		c.expectCounts(0, 0)
+		for range 30 { // no clock moves, so each refusal is immediate
+			c.open(100)
+		}
+		c.expectCounts(0, 13_000-12_256)
+		r.must(r.Ready())
+
+		// Callers' opens do not hold up the inbox.
+		r.send("during", open)
+		r.send("before", delta(2, " there"), end(3))
+		r.expectSeen("before", "", "Hello there")
+
+		r.ledger.Writes.Release()
+		c.expectCounts(12_256, 744)
+		r.expect("before", "committed", "Hello there")
+		c.open(1)
+		c.expectCounts(12_257, 744)
+	})
+}
+
+func TestAQueueThatStandsIsKeptShort(t *testing.T) {
+	run(t, func(r *rig) {
+		c := &crowd{rig: r}
+		r.ledger.Writes.Stall()
+		c.open(300)
+		pause(5 * time.Second)
+		c.open(1)
+		r.ledger.Writes.Release()
+		c.expectCounts(300, 1)
+
+		burst := func() {
+			r.ledger.Writes.Stall()
+			for range 1000 {
+				c.open(1)
+			}
+			r.ledger.Writes.Release()
+		}
+		burst()
+		c.expectCounts(300+768, 1+232)
+		pause(time.Second)
+		burst()
+		c.expectCounts(300+768+1000, 1+232)
+	})
+}
+
+func TestABacklogInTheInboxRefusesOpens(t *testing.T) {
+	run(t, func(r *rig) {
+		r.ledger.Writes.Stall()
+		for i := range 300 {
+			r.send(fmt.Sprint("g", i), open)
+		}
+		pause(7 * time.Second)
+		_, _, err := r.Open(r.Context(), key("late"), event.Open{})
+		r.expectCode(err, domain.CodeOverloaded)
+		r.ledger.Writes.Release()
+		r.expect("g299", "received", "")
+		_, _, err = r.Open(r.Context(), key("late"), event.Open{})
+		r.must(err)
+	})
+}
+
+func TestBodiesShareOneLimit(t *testing.T) {
+	run(t, func(r *rig) {
+		ctx, finish := context.WithCancel(r.Context())
+		first, second := r.Share(ctx), r.Share(r.Context())
+		r.must(first.Hold(1 << 20))
+		r.must(first.Hold(r.limits.Bodies - 1<<20))
+		r.expectCode(second.Hold(1<<20+1), domain.CodeOverloaded)
+		r.must(second.Hold(1 << 20))
+		r.must(r.Share(ctx).Hold(1 << 10))
+		finish()
+		synctest.Wait()
+		r.must(second.Hold(r.limits.Bodies))
+	})
+}
