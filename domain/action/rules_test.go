@@ -13,8 +13,8 @@ import (
 
 func TestEveryPairOfStates(t *testing.T) {
 	next := map[action.State]string{
-		action.AwaitingApproval: "ready denied cancelled expired succeeded",
-		action.Ready:            "dispatched failed cancelled succeeded",
+		action.AwaitingApproval: "ready denied cancelled expired succeeded unknown",
+		action.Ready:            "dispatched failed cancelled succeeded unknown",
 		action.Dispatched:       "succeeded failed unknown ready cancelled",
 		action.Unknown:          "succeeded failed dispatched",
 		action.Succeeded:        "compensated",
