@@ -95,9 +95,13 @@ func setup(ctx context.Context, nc *nats.Conn, cfg js.StreamConfig) (stream, err
 	if err != nil {
 		return stream{}, err
 	}
-	clustered := nc.ConnectedClusterName() != ""
-	if clustered { // a stream that persists asynchronously can never get replicas
-		cfg.Replicas, cfg.PersistMode = 3, js.DefaultPersistMode
+	// A server that crashes on its own would reuse the positions of a lost tail, which
+	// the nodes believe they have read. Nor can such a stream ever get replicas.
+	if nc.Opts.InProcessServer == nil {
+		cfg.PersistMode = js.DefaultPersistMode
+	}
+	if nc.ConnectedClusterName() != "" {
+		cfg.Replicas = 3
 	}
 	handle, err := api.CreateOrUpdateStream(ctx, cfg)
 	if refusal, ok := errors.AsType[*js.APIError](err); ok && refusal.ErrorCode == errCodeNoPeers && len(nc.Servers()) < 3 {
