@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -88,6 +89,28 @@ func TestAFormattedAmountIsRightOrRefused(t *testing.T) {
 		got, fault := planOf(t, bankRun+`,"describe":"{{printf \"`+format+`\" .v}}"`, `{"v":4000}`)
 		if fault == nil && got.Description != want {
 			t.Errorf("%s shows 4000 as %q", format, got.Description)
+		}
+	}
+}
+
+func TestADescriptionTakesNumbersByTheirValue(t *testing.T) {
+	const refused = ""
+	args := `{"big":100,"small":9,"same":9.0,"zero":0.00,"tenth":0.1,"text":"4000.00","mark":"5%!","none":null,"yes":true}`
+	for describe, want := range map[string]string{
+		`{{gt .big .small}} {{le .big .small}} {{lt .small 10}} {{ge .small 9.5}}`: "true false true false",
+		`{{eq .small .same}} {{ne .small 9}} {{eq .tenth 1 0.1}} {{eq .zero 0}}`:   "true false true true",
+		`{{eq .text "4000.00"}} {{eq .yes true}} {{eq .none "x"}} {{lt "a" "b"}}`:  "true true false true",
+		`{{if .zero}}a fee{{else}}free{{end}} {{.zero}} {{printf "%.2f" .zero}}`:   "free 0 0.00",
+		`{{printf "%s %d%%!" .mark .big}}`:                                         "5%! 100%!",
+		`Pay{{with index . "memo"}} for {{.}}{{end}}`:                              "Pay",
+		`{{printf "%.2f" .text}}`:                                                  refused,
+		`{{printf "%.2f" .none}}`:                                                  refused,
+		`{{printf "%s %s" .text}}`:                                                 refused,
+		`{{gt .text 100}}`:                                                         refused,
+	} {
+		got, fault := planOf(t, bankRun+`,"describe":`+strconv.Quote(describe), args)
+		if got.Description != want || (fault != nil) != (want == refused) {
+			t.Errorf("%s gives %q, %v", describe, got.Description, fault)
 		}
 	}
 }
