@@ -141,7 +141,9 @@ func (e *Engine) recheck(p *policy.Policy, a action.Action) error {
 		return errors.New(fault.Detail)
 	}
 	if a.Approval.Reason == "" && p.Version != a.PolicyVersion {
-		if plan, fault := contract.Plan(call); fault != nil || plan.NeedsApproval {
+		if plan, fault := contract.Plan(call); fault != nil {
+			return errors.New(fault.Detail)
+		} else if plan.NeedsApproval {
 			return errors.New("the policy has come to require an approval, which nobody gave")
 		}
 	}
