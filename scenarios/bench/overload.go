@@ -1,0 +1,195 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/draftgate/draftgate/scenarios/rig"
+)
+
+// The server gets one core, so that this program can outrun it.
+func init() {
+	const about = "ten times the generations that one core carries, for 20 seconds"
+	registerLong("overload/events", about, func(b *bench) error { return overload(b, "", (*flood).overHTTP) })
+	registerLong("overload/gateway", about, func(b *bench) error { return overload(b, "", (*flood).overGateway) })
+	// NATS producers are refused only once the inbox is full.
+	registerLong("overload/nats", about, func(b *bench) error { return overload(b, "limits: {inbox: 64MiB}", (*flood).overNATS) })
+}
+
+const (
+	floodFor = 20 * time.Second
+	// mostInFlight is more than the server queues, and needs as many open files.
+	mostInFlight = 15_000
+)
+
+var errRefused = errors.New("refused")
+
+type flood struct {
+	*bench
+	client *http.Client
+	nc     *rig.NATS
+	answer *generation
+	body   string
+	// send returns nil for work that was taken, and errRefused for a proper refusal.
+	send     func(*flood, *generation) error
+	next     atomic.Int64
+	accepted atomic.Int64
+}
+
+func (f *flood) post(path, body string) (rig.Reply, error) {
+	req, err := http.NewRequest("POST", f.server.URL+path, strings.NewReader(body))
+	if err != nil {
+		return rig.Reply{}, err
+	}
+	req.Header.Set("Authorization", "Bearer "+f.server.Token)
+	resp, err := f.client.Do(req)
+	if err != nil {
+		return rig.Reply{}, err
+	}
+	defer resp.Body.Close()
+	data, err := io.ReadAll(resp.Body)
+	if resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode == http.StatusServiceUnavailable {
+		err = errRefused
+	}
+	return rig.Reply{Status: resp.StatusCode, Body: string(data)}, err
+}
+
+func (f *flood) overHTTP(g *generation) error {
+	view, err := f.post(g.path()+"/events", f.body)
+	if err != nil {
+		return err
+	}
+	return g.check("the result", view.Get("state").Str, view.Get("result.text").Str)
+}
+
+func (f *flood) overGateway(*generation) error {
+	reply, err := f.post(chatRoute, chatRequest("Hello"))
+	if err != nil {
+		return err
+	}
+	return wholeChat(reply)
+}
+
+func (f *flood) overNATS(g *generation) error {
+	_, err := f.nc.JS.Publish(context.Background(), rig.Subject("in", g.id), []byte(f.body))
+	if _, refused := errors.AsType[*jetstream.APIError](err); refused {
+		return errRefused
+	}
+	return err
+}
+
+func (f *flood) one() error {
+	g := *f.answer
+	g.id = fmt.Sprint("g", f.next.Add(1))
+	err := f.send(f, &g)
+	if err == nil {
+		f.accepted.Add(1)
+	}
+	return err
+}
+
+// finished waits until all that was accepted is committed. The feed has nothing else.
+func (f *flood) finished(cursor *string, seen *int64) error {
+	for *seen < f.accepted.Load() {
+		page, err := f.server.Call("GET", "/v1/committed?limit=1000&wait=20s&after="+*cursor, "")
+		if err != nil {
+			return err
+		} else if page.Get("records.#").Int() == 0 {
+			return fmt.Errorf("%d generations were accepted, and only %d committed", f.accepted.Load(), *seen)
+		}
+		*cursor, *seen = page.Get("next").Str, *seen+page.Get("records.#").Int()
+	}
+	return nil
+}
+
+func overload(b *bench, limits string, send func(*flood, *generation) error) (err error) {
+	f := &flood{bench: b, answer: generations(1, 200)[0], send: send}
+	f.body = rig.Lines(f.answer.events...)
+	f.client = &http.Client{Timeout: 2 * rig.Patience, Transport: &http.Transport{MaxIdleConnsPerHost: mostInFlight}}
+	defer f.client.CloseIdleConnections()
+	provider, yaml, err := startProvider(b.dir, f.answer)
+	defer provider.Close()
+	if err == nil {
+		b.server, err = rig.New(b.dir, yaml+limits)
+	}
+	if err != nil {
+		return err
+	}
+	b.server.Binary, b.server.Env = b.binary, []string{"GOMAXPROCS=1"}
+	if err := b.server.Start(); err != nil {
+		return err
+	}
+	if f.nc, err = b.server.Connect(); err != nil {
+		return err
+	}
+
+	var cursor string
+	var committed int64
+	count, began := b.scaled(2000), time.Now()
+	if err := cmp.Or(each(count, func(int) error { return f.one() }), f.finished(&cursor, &committed)); err != nil {
+		return err
+	}
+	capacity := float64(count) / time.Since(began).Seconds()
+	b.report(capacity, "/s carried")
+
+	if err := f.pour(capacity, time.Duration(float64(floodFor)*b.scale)); err != nil {
+		return err
+	}
+	began = time.Now()
+	if err := cmp.Or(f.finished(&cursor, &committed), rig.Eventually(f.one)); err != nil {
+		return err
+	}
+	b.report(time.Since(began).Seconds(), "s to recover")
+	return nil
+}
+
+// pour offers ten times the capacity, whether or not earlier requests are answered.
+func (f *flood) pour(capacity float64, length time.Duration) error {
+	var mu sync.Mutex
+	var refusals []time.Duration
+	var failure error
+	var running sync.WaitGroup
+	slots := make(chan struct{}, mostInFlight)
+	offer := func() {
+		began := time.Now()
+		err := f.one()
+		<-slots
+		mu.Lock()
+		defer mu.Unlock()
+		if errors.Is(err, errRefused) {
+			refusals = append(refusals, time.Since(began))
+		} else {
+			failure = cmp.Or(failure, err)
+		}
+	}
+	offered, peak, before, began := 0, 0, f.accepted.Load(), time.Now()
+	for ; time.Since(began) < length; time.Sleep(5 * time.Millisecond) {
+		for due := 10 * capacity * time.Since(began).Seconds(); float64(offered) < due && len(slots) < cap(slots); offered++ {
+			slots <- struct{}{}
+			running.Go(offer)
+		}
+		resident, _ := residentBytes(f.server.PID()) // the requests tell of a server that has died
+		peak = max(peak, resident)
+	}
+	running.Wait()
+	slices.Sort(refusals)
+	f.report(float64(offered)/length.Seconds()/capacity, "x offered")
+	f.report(float64(f.accepted.Load()-before)/time.Since(began).Seconds(), "/s accepted")
+	f.report(100*float64(len(refusals))/float64(max(offered, 1)), "% refused")
+	if len(refusals) > 0 {
+		f.report(refusals[len(refusals)/2].Seconds()*1000, "ms p50 to refuse")
+	}
+	f.report(float64(peak)/(1<<20), "MiB at most")
+	return failure
+}
