@@ -15,21 +15,6 @@ import (
 
 const meRoute = "GET /v1/me"
 
-var accessRoutes = []route{
-	{meRoute, who{Roles: rules.Roles, ViewToken: true}, (*API).me},
-	// A view token can cancel, so its maker must be able to.
-	{"POST /v1/view-tokens", roles(stoppers.Roles...), (*API).viewToken},
-	{"GET /v1/keys", roles(), (*API).listKeys},
-	{"POST /v1/keys", roles(), (*API).createKey},
-	{"PATCH /v1/keys/{name}", roles(), (*API).pinKey},
-	{"DELETE /v1/keys/{name}", roles(), (*API).revokeKey},
-	{"GET /v1/policies", roles(access.Developer), (*API).listPolicies},
-	{"GET /v1/policies/{name}", roles(access.Developer), (*API).showPolicy},
-	{"PUT /v1/policies/{name}", roles(access.Developer), (*API).savePolicy},
-	{"POST /v1/reload", serverWide(), (*API).reload},
-	{"GET /nats", anyone, (*API).webSocket},
-}
-
 // maxSmallBody bounds a body that holds a few names.
 const maxSmallBody = 64 << 10
 

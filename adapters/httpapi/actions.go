@@ -162,7 +162,7 @@ func (a *API) resolve(c *call) error {
 				return nil, domain.Errorf(domain.CodeInvalid, `"result" is %v`, err)
 			}
 		}
-		return action.Resolve{Outcome: body.Outcome, Result: body.Result, By: by}, nil
+		return action.Resolve{AskedAt: time.Now(), Outcome: body.Outcome, Result: body.Result, By: by}, nil
 	})
 }
 

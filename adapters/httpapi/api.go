@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/draftgate/draftgate/adapters/access"
@@ -47,79 +46,13 @@ type API struct {
 	Restores ledger.Restores
 	// Resumed counts a viewer who resumes a draft.
 	Resumed func()
+	// Healthy, if set, fails when only a restart will help.
+	Healthy func() error
 	// Heartbeat is the longest silence on a draft stream.
 	Heartbeat time.Duration
 	// Serving ends when shutdown begins, and with it every request that only waits.
 	Serving context.Context
 	Log     *slog.Logger
-}
-
-// who says which callers may use a route.
-type who = access.Rule
-
-func roles(roles ...access.Role) who { return who{Roles: roles} }
-
-// serverWide is for a route that tells of every workspace.
-func serverWide(roles ...access.Role) who { return who{Roles: roles, ServerWide: true} }
-
-var (
-	anyone    = who{Anyone: true}
-	producers = access.Producers
-	approvers = roles(access.Approver)
-	editors   = roles(access.Producer, access.Approver)
-	readers   = access.Readers
-	watchers  = access.Watchers
-	stoppers  = who{Roles: []access.Role{access.Producer, access.Viewer, access.Approver}, ViewToken: true}
-)
-
-type route struct {
-	pattern string
-	who     who
-	handle  func(*API, *call) error
-}
-
-var routes = slices.Concat(accessRoutes, guardRoutes, consoleRoutes, eraseRoutes, auditRoutes, []route{
-	{"GET /healthz", anyone, (*API).health},
-	{"GET /readyz", anyone, (*API).ready},
-	{"GET /schemas/{name}", anyone, (*API).schema},
-	{"GET /metrics", serverWide(access.Auditor, access.Developer), (*API).metrics},
-	{"POST /v1/generations", producers, (*API).open},
-	{"GET /v1/generations", readers, (*API).list},
-	{"GET /v1/generations/{id}", readers, (*API).show},
-	{"POST /v1/generations/{id}/events", producers, (*API).events},
-	{"POST /v1/generations/{id}/stream", producers, (*API).stream},
-	{"GET /v1/generations/{id}/draft", watchers, (*API).draft},
-	{"GET /v1/sessions/{session}/draft", watchers, (*API).sessionDraft},
-	{"POST /v1/generations/{id}/cancel", stoppers, (*API).cancel},
-	{"GET /v1/generations/{id}/history", readers, (*API).history},
-	{"GET /v1/generations/{id}/records", roles(access.Auditor), (*API).records},
-	{"POST /v1/generations/{id}/versions", editors, (*API).revise},
-	{"POST /v1/generations/{id}/retract", editors, (*API).retract},
-	{"GET /v1/actions", readers, (*API).listActions},
-	{"GET /v1/actions/{id}", readers, (*API).showAction},
-	{"POST /v1/actions/{id}/approve", approvers, (*API).approve},
-	{"POST /v1/actions/{id}/deny", approvers, (*API).deny},
-	{"POST /v1/actions/{id}/resolve", approvers, (*API).resolve},
-	{"POST /v1/actions/{id}/compensate", approvers, (*API).compensate},
-	{"GET /v1/committed", access.Consumers, (*API).committed},
-	{"GET /v1/ledger", serverWide(), (*API).ledger},
-	{"GET /v1/backup", serverWide(), (*API).backup},
-})
-
-// Routes lists every method and path, as http.ServeMux writes them.
-func Routes() (patterns []string) {
-	for _, r := range routes {
-		patterns = append(patterns, r.pattern)
-	}
-	return patterns
-}
-
-// Access is the routes' part of the access table.
-func Access() (rows []access.Row) {
-	for _, r := range routes {
-		rows = append(rows, access.Row{What: r.pattern, Rule: r.who})
-	}
-	return rows
 }
 
 // Handler returns the handler of all routes.

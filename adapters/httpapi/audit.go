@@ -6,16 +6,10 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/draftgate/draftgate/adapters/access"
 	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/audit"
 	"github.com/draftgate/draftgate/domain/ledger"
 )
-
-var auditRoutes = []route{
-	{"GET /v1/audit/export", roles(access.Auditor), (*API).export},
-	{"GET /v1/actions/{id}/records", roles(access.Auditor), (*API).registerRecords},
-}
 
 // export streams records for the client to verify for itself: the server's own admin
 // gets those of every workspace.

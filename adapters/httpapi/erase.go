@@ -7,11 +7,6 @@ import (
 	"github.com/draftgate/draftgate/domain/event"
 )
 
-var eraseRoutes = []route{
-	{"POST /v1/generations/{id}/erase", roles(), (*API).erase},
-	{"POST /v1/erasures", roles(), (*API).erasePrincipal},
-}
-
 // erase takes no note, since a tombstone is kept for ever.
 func (a *API) erase(c *call) error {
 	by, err := c.by("")

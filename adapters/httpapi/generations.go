@@ -80,7 +80,7 @@ func (a *API) cancel(c *call) error {
 	if err != nil {
 		return err
 	}
-	if c.caller.IsView() {
+	if readers.Admit(c.caller) != nil {
 		view = view.ForViewer()
 	}
 	return c.respond(http.StatusOK, view)

@@ -7,19 +7,12 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/draftgate/draftgate/adapters/access"
 	"github.com/draftgate/draftgate/adapters/config"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/guard"
 	"github.com/draftgate/draftgate/domain/policy"
 	"github.com/draftgate/draftgate/domain/trial"
 )
-
-var guardRoutes = []route{
-	{"POST /v1/guardrails/test", roles(access.Developer), (*API).testPolicy},
-	{"POST /v1/guardrails/eval", roles(access.Developer), (*API).evaluatePolicy},
-	{"GET /v1/matches", roles(access.Producer, access.Viewer, access.Consumer, access.Approver, access.Auditor, access.Developer), (*API).matches},
-}
 
 // candidate names a saved policy, or holds an unsaved one.
 type candidate struct {

@@ -31,7 +31,9 @@ var statuses = map[domain.Code]int{
 func Status(code domain.Code) int { return cmp.Or(statuses[code], http.StatusInternalServerError) }
 
 func (a *API) refuse(c *call, err error) {
-	if c.r.ContentLength < 0 {
+	if domain.Is(err, domain.CodeLimit) && c.w.Header().Get("Connection") == "" {
+		defer c.discardRest()()
+	} else if c.r.ContentLength < 0 {
 		// Otherwise net/http would wait for the rest of a streamed body before it answers.
 		c.w.Header().Set("Connection", "close")
 	}
@@ -99,7 +101,9 @@ func (c *call) decode(into any, limit int) error {
 		return err
 	}
 	body, err := ReadBody(c.w, c.r.Body, c.r.ContentLength, c.share, limit, "event")
-	if err != nil {
+	if limit == maxSmallBody && domain.Is(err, domain.CodeLimit) {
+		return domain.Errorf(domain.CodeLimit, "the body is larger than %d bytes", limit) // which is no setting
+	} else if err != nil {
 		return err
 	}
 	if body = event.Trim(body); len(body) > 0 {

@@ -8,7 +8,13 @@ import (
 	"github.com/draftgate/draftgate/domain"
 )
 
+// health fails only where a restart is the cure, so that a supervisor makes one.
 func (a *API) health(c *call) error {
+	if a.Healthy != nil {
+		if err := a.Healthy(); err != nil {
+			return err
+		}
+	}
 	return c.respond(http.StatusOK, map[string]string{"status": "ok"})
 }
 

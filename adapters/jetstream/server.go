@@ -14,6 +14,8 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+
+	"github.com/draftgate/draftgate/domain"
 )
 
 // maxPayload is what the embedded server takes in one message. It has room for
@@ -94,6 +96,15 @@ func StartServer(cfg ServerConfig) (*Server, error) {
 func (s *Server) URL() string {
 	addr := s.ns.Addr().(*net.TCPAddr)
 	return s.scheme + net.JoinHostPort(addr.IP.String(), strconv.Itoa(addr.Port))
+}
+
+// Healthy fails once a stream has met a write error, such as a full disk. It then
+// takes no more writes until the server is restarted.
+func (s *Server) Healthy() error {
+	if health := s.ns.Healthz(&server.HealthzOptions{Account: server.DEFAULT_GLOBAL_ACCOUNT}); strings.Contains(health.Error, "write error") {
+		return domain.Errorf(domain.CodeUnavailable, "a write to the data folder has failed: make room or mend the disk, and restart")
+	}
+	return nil
 }
 
 // Dial opens the service's own connection, which needs no socket.

@@ -98,7 +98,8 @@ func (r *runner) queueOpen(write func() error) func() error {
 // makeRoom holds the fold back from a new generation, so that the inbox takes the strain.
 func (e *Engine) makeRoom() error {
 	err := e.foldOpened.Wait(e.life, max(e.foldOpensBegun.Load(), maxOpening)-maxOpening)
-	for err == nil && e.lockedResultsLag() && e.sleep(time.Now().Add(10*time.Millisecond), nil) {
+	for running := err == nil; running && e.lockedResultsLag(); {
+		running = e.sleep(time.Now().Add(10*time.Millisecond), nil)
 	}
 	return err
 }

@@ -50,7 +50,7 @@ func (n *Node) dial(ctx context.Context) (*nats.Conn, error) {
 	n.dir.Share(func(name, own string) (string, error) {
 		return jetstream.Patiently(ctx, nc, func(ctx context.Context) (string, error) { return jetstream.ShareSecret(ctx, nc, name, own) })
 	})
-	return nc, n.openKeys()
+	return nc, nil
 }
 
 // startEngine starts the engine, as one of several if the servers are external.

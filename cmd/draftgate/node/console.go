@@ -12,18 +12,16 @@ import (
 type Demo struct {
 	// Mount adds the routes of serve --demo.
 	Mount func(*http.ServeMux)
-
-	signIn *console.SignIn
 }
 
-func (n *Node) mountConsole(mux *http.ServeMux, _ *httpapi.API) error {
+func (n *Node) mountConsole(mux *http.ServeMux) error {
 	mux.HandleFunc("GET /draftgate.js", browser.Serve)
 	if n.opts.Demo.Mount != nil {
 		n.opts.Demo.Mount(mux)
 	}
-	n.opts.Demo.signIn = console.NewSignIn(n.Token)
-	return console.Mount(mux, httpapi.RouteRoles(), n.opts.Demo.signIn)
+	n.signIn = console.NewSignIn(n.Token)
+	return console.Mount(mux, httpapi.RouteRoles(), n.signIn)
 }
 
 // SignInLink returns the address of a page that signs in with the admin key, once.
-func (n *Node) SignInLink(path string) string { return n.URL + path + n.opts.Demo.signIn.Fragment() }
+func (n *Node) SignInLink(path string) string { return n.URL + path + n.signIn.Fragment() }

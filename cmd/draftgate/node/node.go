@@ -21,6 +21,7 @@ import (
 	"github.com/draftgate/draftgate/adapters/access"
 	"github.com/draftgate/draftgate/adapters/catalog"
 	"github.com/draftgate/draftgate/adapters/config"
+	"github.com/draftgate/draftgate/adapters/console"
 	"github.com/draftgate/draftgate/adapters/datadir"
 	"github.com/draftgate/draftgate/adapters/httpapi"
 	"github.com/draftgate/draftgate/adapters/jetstream"
@@ -64,6 +65,7 @@ type Node struct {
 	embedded *jetstream.Server
 	member   *member
 	hooks    *webhook.Client
+	signIn   *console.SignIn
 
 	reloading   sync.Mutex
 	current     atomic.Pointer[settings]
@@ -91,7 +93,7 @@ func (n *Node) start(ctx context.Context) error {
 	if err := n.openData(); err != nil {
 		return err
 	}
-	if err := cmp.Or(n.openKeys(), n.loadCertificate()); err != nil {
+	if err := n.loadCertificate(); err != nil {
 		return err
 	}
 	// Early, so that a port in use is reported before a long recovery.
@@ -105,6 +107,9 @@ func (n *Node) start(ctx context.Context) error {
 		return err
 	}
 	if err := n.checkRestored(ctx, nc); err != nil {
+		return err
+	}
+	if err := n.openKeys(); err != nil { // only now, since in a cluster they are shared
 		return err
 	}
 	if err := n.openCatalog(ctx, streams.Ledger); err != nil {
@@ -147,11 +152,11 @@ func (n *Node) start(ctx context.Context) error {
 		Heartbeat: cmp.Or(n.opts.Heartbeat, 10*time.Second), Serving: serving, Log: log,
 	}
 	if n.embedded != nil {
-		api.DialNATS = n.embedded.Pipe
+		api.DialNATS, api.Healthy = n.embedded.Pipe, n.embedded.Healthy
 	}
 	defer n.onClose(func() { eng.Drain(); stopServing() })
 	mux := api.Handler()
-	if err := errors.Join(n.offerBackups(ctx, api, streams), n.mountGateway(ctx, mux, api), n.mountConsole(mux, api)); err != nil {
+	if err := errors.Join(n.offerBackups(ctx, api, streams), n.mountGateway(ctx, mux, api), n.mountConsole(mux)); err != nil {
 		return err
 	}
 	n.serveHTTP(listener, &drainer{next: n.informed(api.Guard(mux)), serving: serving})
