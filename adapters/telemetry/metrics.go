@@ -71,6 +71,7 @@ func total(name, help string) prometheus.CounterOpts {
 const (
 	uncommitted = "uncommitted"
 	changed     = "changed"
+	edited      = "edited"
 )
 
 // beginAtZero makes every series, since increase() overlooks the first event of one
@@ -101,6 +102,7 @@ func (m *metrics) beginAtZero() {
 	}
 	m.differing.WithLabelValues(uncommitted)
 	m.differing.WithLabelValues(changed)
+	m.differing.WithLabelValues(edited)
 	m.reconnects.WithLabelValues("sse")
 	m.reconnects.WithLabelValues("nats")
 }
@@ -153,6 +155,13 @@ func (m *metrics) countDecision(d decision) {
 		m.differing.WithLabelValues(uncommitted).Inc()
 	}
 	m.endings.WithLabelValues(string(d.Phase()), d.reason).Inc()
+}
+
+// countEdit counts a draft once, however often its result is edited.
+func (m *metrics) countEdit(version int) {
+	if version == 2 {
+		m.differing.WithLabelValues(edited).Inc()
+	}
 }
 
 func (m *metrics) countMove(mv move) {

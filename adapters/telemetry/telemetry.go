@@ -46,6 +46,10 @@ func (t *Telemetry) Close(ctx context.Context) {
 
 // Decided implements engine.Observer.
 func (t *Telemetry) Decided(s generation.State) {
+	if s.Result != nil && s.Result.Version > 1 { // a person's edit; the rest has been told
+		t.countEdit(s.Result.Version)
+		return
+	}
 	d := decision{State: s, reason: knownReason(s.Last()), stored: time.Now()}
 	t.countDecision(d)
 	t.journal.decided(d)

@@ -86,6 +86,9 @@ func (e *Engine) amend(ctx context.Context, key domain.Key, cmd generation.Comma
 		if err == nil {
 			s, err = e.record(s, cmd)
 		}
+		if _, edit := cmd.(generation.Revise); edit && err == nil && e.cfg.Observer != nil {
+			e.cfg.Observer.Decided(s)
+		}
 		if err == nil {
 			err = e.cfg.Results.Reach(e.life, s.Tip.Seq)
 		}
