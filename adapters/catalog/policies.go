@@ -53,7 +53,11 @@ func (c *Catalog) policy(workspace, name string) (rules.PolicyView, error) {
 		view.YAML = &view.Versions[0].YAML
 		return view, nil
 	}
-	text, err := config.PolicyYAML(p.Spec)
+	spec := p.Spec
+	if workspace != domain.DefaultWorkspace {
+		spec = rules.WithoutEndpoints(spec)
+	}
+	text, err := config.PolicyYAML(spec)
 	view.YAML = &text
 	return view, err
 }

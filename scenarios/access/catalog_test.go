@@ -172,3 +172,36 @@ func TestWhatAViewTokenShows(t *testing.T) {
 		root.want(t, 400, "POST /v1/view-tokens", body)
 	}
 }
+
+func TestATenantReadsNoEndpoints(t *testing.T) {
+	t.Setenv("PRIVATE_SECRET", "whsec_"+strings.Repeat("A", 32))
+	root := admin(rig.Node(t, `
+policies:
+  shared:
+    guardrails: [{name: ask, type: external, url: "http://127.0.0.1:1/private", secret_env: PRIVATE_SECRET}]
+    tools:
+      pay: {approval: "args.n > 7", run: {url: "http://127.0.0.1:1/private", secret_env: PRIVATE_SECRET,
+            status_url: "http://127.0.0.1:1/private/{key}", compensate_url: "http://127.0.0.1:1/private"}}`))
+	tenant := root.key(t, "boss", "admin", `"workspace":"acme",`)
+	tenant.want(t, 201, "POST /v1/generations", `{"id":"g1","policy":"shared"}`)
+	says(t, tenant.want(t, 200, "GET /v1/policies/shared", "").Get("yaml").Str, "args.n > 7")
+	for _, path := range []string{"/v1/policies/shared", "/v1/audit/export", "/v1/generations/g1/records"} {
+		if body := strings.ToLower(tenant.want(t, 200, "GET "+path, "").Body); strings.Contains(body, "private") {
+			t.Errorf("%s shows an endpoint: %s", path, body)
+		}
+	}
+	if text := root.want(t, 200, "GET /v1/policies/shared", "").Get("yaml").Str; strings.Count(strings.ToLower(text), "private") != 6 {
+		t.Errorf("the server's own workspace lacks an endpoint: %s", text)
+	}
+}
+
+func TestCancellingShowsNoMoreThanReading(t *testing.T) {
+	t.Parallel()
+	root := admin(rig.Node(t, ""))
+	root.answer(t, "g1", `{"metadata":{"k":"private"}}`, "Hello")
+	equal(t, root.key(t, "backend", "producer", "").want(t, 200, "POST /v1/generations/g1/cancel", ""), "metadata.k", "private")
+	reply := root.key(t, "screen", "viewer", "").want(t, 200, "POST /v1/generations/g1/cancel", "")
+	equal(t, reply, "state", "committed")
+	equal(t, reply, "metadata", "")
+	equal(t, reply, "result", "")
+}
