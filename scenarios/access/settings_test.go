@@ -1,11 +1,7 @@
 package access_test
 
 import (
-	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -67,16 +63,12 @@ func TestCORS(t *testing.T) {
 
 func TestTLS(t *testing.T) {
 	t.Parallel()
-	lender := httptest.NewTLSServer(nil) // of a certificate for 127.0.0.1
-	lender.Close()
-	pair, file := lender.TLS.Certificates[0], filepath.Join(t.TempDir(), "both.pem")
-	rig.Check(t, os.WriteFile(file, append(
-		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(pair.PrivateKey))(t)})...), 0o600))
+	file := filepath.Join(t.TempDir(), "both.pem")
+	settings := issue(t, file)
 	s := rig.Node(t, "", func(o *node.Options) { o.TLSCert, o.TLSKey = file, file })
 	admin(s).want(t, 400, "GET /healthz", "")
 
-	client := lender.Client()
+	client := &http.Client{Transport: &http.Transport{TLSClientConfig: settings}}
 	defer client.CloseIdleConnections()
 	resp, err := client.Get(strings.Replace(s.URL, "http", "https", 1) + "/readyz")
 	rig.Check(t, err)
@@ -85,7 +77,7 @@ func TestTLS(t *testing.T) {
 	}
 	_, err = s.Connect()
 	says(t, err, "certificate")
-	trust := nats.Secure(&tls.Config{RootCAs: client.Transport.(*http.Transport).TLSClientConfig.RootCAs})
+	trust := nats.Secure(settings)
 	rig.Check(t, must(s.Connect(trust))(t).Produce("g1", rig.Answer("{}", "Hello")...))
 	browser := must(nats.Connect(strings.Replace(s.URL, "http", "wss", 1), nats.ProxyPath("/nats"), nats.Token(s.Token), trust))(t)
 	defer browser.Close()
