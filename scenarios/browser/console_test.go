@@ -37,9 +37,9 @@ type console struct {
 	bank   *bank.Bank
 }
 
-func (c console) post(path, body string) rig.Reply {
+func (c console) post(path, body string) {
 	c.Helper()
-	return c.server.Must(c, "POST", path, body)
+	c.server.Must(c, "POST", path, body)
 }
 
 func (c console) feed(id string, events ...string) {

@@ -50,6 +50,7 @@ func TestTheModule(t *testing.T) {
 	p := newTab(t)
 	followThroughTroubles(p)
 	followASession(p)
+	followFromAnotherOrigin(p)
 }
 
 func followThroughTroubles(p *tab) {
@@ -121,4 +122,22 @@ func followASession(p *tab) {
 	p.until(`f.draft.generation === "second"`)
 	p.until(`f.cancel().then(state => state === "cancelled")`)
 	p.until(`f.done.then(d => d.outcome === "ended" && d.reason === "requested")`)
+}
+
+func followFromAnotherOrigin(p *tab) {
+	app := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>") }))
+	defer app.Close()
+	s := rig.Node(p, "cors_origins: ["+rig.Quote(app.URL)+"]")
+	s.Must(p, "POST", "/v1/generations/g1/events", rig.Lines(rig.Answer(`{"session":"s1"}`, "One, two, ", "three.")[:2]...))
+	token := s.Must(p, "POST", "/v1/view-tokens", `{"session":"s1"}`).Get("token").Str
+	follow := func(token string) {
+		p.eval(fmt.Sprintf(`import(%q).then(m => window.f = m.follow({url: %q, session: "s1", token: %q}))`, s.URL+"/draftgate.js", s.URL, token))
+	}
+	p.visit(app.URL)
+	follow("wrong")
+	p.until(`f.done.then(d => d.error.code === "unauthorized")`)
+	follow(token)
+	p.until(`f.draft.generation === "g1" && f.draft.text.startsWith("One")`)
+	p.until(`f.cancel().then(state => state === "cancelled")`)
+	p.until(`f.done.then(d => d.outcome === "ended")`)
 }
