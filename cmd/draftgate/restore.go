@@ -47,7 +47,7 @@ func (c *restoreCmd) Run(ctx context.Context, t *terminal) error {
 	if bar.close(); err != nil {
 		return err
 	}
-	t.linef("Restored %s, as of %s.", count(s.Last, "ledger record"), s.TakenAt.Format(time.RFC3339))
+	t.linef("Restored the ledger up to record %d, as of %s.", s.Last, s.TakenAt.Format(time.RFC3339))
 	if done.Interrupted > 0 {
 		t.linef("Ended %s as interrupted.", count(done.Interrupted, "open generation"))
 	}

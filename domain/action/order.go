@@ -20,6 +20,7 @@ const (
 	RepeatedCall = "repeated_call"
 	IntentUsed   = "intent_used"
 	Reopened     = "reopened"
+	Restored     = "restored"
 )
 
 var explanations = map[string]string{
@@ -28,6 +29,7 @@ var explanations = map[string]string{
 	RepeatedCall: "the generation makes this very call more than once",
 	IntentUsed:   "another generation has used this intent for a different call",
 	Reopened:     "this call was asked for before, and ended with no effect",
+	Restored:     "this operation was under way in a backup that was restored, so the lost server may have run its calls",
 }
 
 // Prepare gives each call its idempotency key, and returns an order for each that

@@ -1,6 +1,28 @@
 package action
 
-import "time"
+import (
+	"time"
+
+	"github.com/draftgate/draftgate/domain/generation"
+)
+
+// OperationName stands for an operation in a record that is never erased.
+func OperationName(workspace, operation string) string {
+	return name(workspace, "operation", operation)
+}
+
+// Interrupted has the names of the operations whose generations a restore has ended.
+// Their producers will try again, and no register knows what the lost server ran.
+type Interrupted map[string]bool
+
+// Question has a person approve the orders of such an operation.
+func (in Interrupted) Question(workspace, operation string, orders []generation.Order) {
+	for i := range orders {
+		if len(in) > 0 && orders[i].Approval != RepeatedCall && in[OperationName(workspace, operation)] {
+			orders[i].Approval = Restored
+		}
+	}
+}
 
 // Doubt makes an action unknown that a backup shows as unfinished. The server went on
 // after the backup, and may have sent it.

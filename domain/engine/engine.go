@@ -26,8 +26,10 @@ import (
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/draft"
 	"github.com/draftgate/draftgate/domain/generation"
+	"github.com/draftgate/draftgate/domain/ledger"
 	"github.com/draftgate/draftgate/domain/policy"
 )
 
@@ -82,6 +84,10 @@ type Engine struct {
 	idle   sync.Cond
 	closed bool
 
+	// These do not change after the start.
+	restores    ledger.Restores
+	interrupted action.Interrupted
+
 	// leading says that this node folds the inbox, and has caught up.
 	leading   atomic.Bool
 	stepDowns atomic.Int64
@@ -124,6 +130,9 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 }
 
 func (e *Engine) start(ctx context.Context) error {
+	if err := e.recallRestores(ctx); err != nil {
+		return fmt.Errorf("reading where backups were restored: %w", err)
+	}
 	for _, p := range e.cfg.Policies.All() {
 		if err := StorePolicy(ctx, e.cfg.Ledger, p); err != nil {
 			return fmt.Errorf("storing the policy %s: %w", p.Name, err)

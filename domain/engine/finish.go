@@ -105,6 +105,7 @@ func (r *runner) finish(end *event.End, at time.Time) {
 		case o.ending != nil:
 			r.end(o.ending)
 		default:
+			r.e.interrupted.Question(r.key.Workspace, r.fields.Operation, o.orders)
 			r.commit(o)
 		}
 	})

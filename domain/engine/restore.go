@@ -12,9 +12,28 @@ import (
 	"github.com/draftgate/draftgate/domain/policy"
 )
 
-// Restores reads where backups were restored.
-func Restores(ctx context.Context, l Ledger) (ledger.Restores, error) {
+// Restores says where backups were restored.
+func (e *Engine) Restores() ledger.Restores { return e.restores }
+
+func loadRestores(ctx context.Context, l Ledger) (ledger.Restores, error) {
 	return l.Load(ctx, ledger.Restores{}.Next(time.Time{}))
+}
+
+// recallRestores reads them once: none can be added while a node runs.
+func (e *Engine) recallRestores(ctx context.Context) (err error) {
+	e.interrupted = action.Interrupted{}
+	e.restores, err = loadRestores(ctx, e.cfg.Ledger)
+	for _, entry := range e.restores {
+		var r struct {
+			ledger.Header
+			ledger.Restoration
+		}
+		err = cmp.Or(err, entry.Decode(&r, &r.Header))
+		for _, operation := range r.Interrupted {
+			e.interrupted[operation] = true
+		}
+	}
+	return err
 }
 
 // Reckoning counts what Reckon has changed.
@@ -29,14 +48,14 @@ type Reckoning struct {
 func Reckon(ctx context.Context, l Ledger, results Results, drafts Drafts, takenAt time.Time) (done Reckoning, err error) {
 	// An engine that is never started drives no action.
 	e := &Engine{life: ctx, versions: map[string]*policy.Policy{}, cfg: Config{Ledger: l, Results: results, Drafts: drafts, Policies: policy.Set{}}}
-	if err := cmp.Or(e.markRestore(takenAt), e.enterOutbox()); err != nil {
-		return done, err
-	}
-	refs, _, err := results.Unsettled()
+	open, err := results.Undecided()
 	if err != nil {
 		return done, err
 	}
-	open, err := results.Undecided()
+	if err := cmp.Or(e.markRestore(takenAt, open), e.enterOutbox()); err != nil {
+		return done, err
+	}
+	refs, _, err := results.Unsettled()
 	if err != nil {
 		return done, err
 	}
@@ -59,8 +78,14 @@ func Reckon(ctx context.Context, l Ledger, results Results, drafts Drafts, taken
 	return Reckoning{len(refs), len(open)}, results.Sync(ctx)
 }
 
-func (e *Engine) markRestore(takenAt time.Time) error {
-	earlier, err := Restores(e.life, e.cfg.Ledger)
+func (e *Engine) markRestore(takenAt time.Time, open []generation.State) error {
+	content := ledger.Restoration{TakenAt: takenAt}
+	for _, s := range open {
+		if s.Open.Operation != "" {
+			content.Interrupted = append(content.Interrupted, action.OperationName(s.Key.Workspace, s.Open.Operation))
+		}
+	}
+	earlier, err := loadRestores(e.life, e.cfg.Ledger)
 	if err != nil {
 		return err
 	}
@@ -69,7 +94,7 @@ func (e *Engine) markRestore(takenAt time.Time) error {
 		after = earlier[len(earlier)-1].Seq
 	}
 	head := earlier.Next(time.Now())
-	data, _, err := ledger.Seal(head, ledger.Restoration{TakenAt: takenAt}, newSalt())
+	data, _, err := ledger.Seal(head, content, newSalt())
 	if err == nil {
 		_, err = e.cfg.Ledger.Append(e.life, head, data, after)
 	}

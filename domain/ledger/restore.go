@@ -13,6 +13,8 @@ import (
 type Restoration struct {
 	// TakenAt is when the backup was made.
 	TakenAt time.Time `json:"taken_at"`
+	// Interrupted has digests of the operations that were under way in it.
+	Interrupted []string `json:"interrupted,omitempty"`
 }
 
 // Restores is the chain of Restored records. Each directly follows the last record of

@@ -81,6 +81,8 @@ func (w *world) loseAndRestore(restore func(file string) *rig.Server) {
 	if view := send(t, s, "open", open...); view.Get("state").Str != "incomplete" {
 		t.Errorf("a resend has brought a generation back: %v", view)
 	}
+	retry := send(t, s, "retry", open...).Get("actions.0.id").Str
+	want(t, s, "/v1/actions/"+retry, "state=awaiting_approval", "approval.reason=restored")
 	want(t, s, generation("kept"), "result.text=Hello")
 	want(t, s, generation("stopped"), "state=cancelled", "draft.text=Half an ")
 	if view := want(t, s, generation("secret")); !view.Get("erased").Exists() || strings.Contains(view.Body, "ERASED") {
@@ -96,8 +98,8 @@ func (w *world) loseAndRestore(restore func(file string) *rig.Server) {
 		}
 		send(t, s, fmt.Sprint("new", i), rig.Answer("{}", "New")...)
 	}
-	next := want(t, s, "/v1/committed?limit=1&after="+before, "records.0.generation=new0").Get("next").Str
-	want(t, s, "/v1/committed?after="+next, "records.0.generation=new1", "records.#=19")
+	next := want(t, s, "/v1/committed?limit=1&after="+before, "records.0.generation=retry").Get("next").Str
+	want(t, s, "/v1/committed?after="+next, "records.0.generation=new0", "records.#=20")
 
 	// By now it has been through reconciling, which resends to an idempotent tool.
 	want(t, s, unapproved, "state=unknown", "withdrawn=true")

@@ -11,7 +11,6 @@ import (
 	"github.com/draftgate/draftgate/adapters/datadir"
 	"github.com/draftgate/draftgate/adapters/httpapi"
 	"github.com/draftgate/draftgate/adapters/jetstream"
-	"github.com/draftgate/draftgate/domain/engine"
 )
 
 // secrets are the files of the data folder that a backup holds.
@@ -25,8 +24,7 @@ func (n *Node) checkRestored(ctx context.Context, nc *nats.Conn) error {
 	return jetstream.CheckRestored(ctx, nc)
 }
 
-// offerBackups reads the restores once: none can be added while a node runs.
-func (n *Node) offerBackups(ctx context.Context, api *httpapi.API, streams *jetstream.Streams) (err error) {
+func (n *Node) offerBackups(_ context.Context, api *httpapi.API, streams *jetstream.Streams) (err error) {
 	api.BackUp = func(ctx context.Context, w *backup.Writer) error {
 		for _, name := range secrets {
 			value, err := datadir.ReadSecret(n.dir.Path(name))
@@ -39,6 +37,6 @@ func (n *Node) offerBackups(ctx context.Context, api *httpapi.API, streams *jets
 		}
 		return streams.Frames.Dump(ctx, w.Frame)
 	}
-	api.Restores, err = engine.Restores(ctx, streams.Ledger)
-	return err
+	api.Restores = api.Engine.Restores()
+	return nil
 }
