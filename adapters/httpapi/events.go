@@ -18,7 +18,8 @@ import (
 func (a *API) events(c *call) error {
 	in := intake{api: a, call: c}
 	if err := in.read(); err != nil {
-		if !in.whole {
+		// A small body is read to its end, so that a refusal does not cost the connection.
+		if size := c.r.ContentLength; !in.whole && (size < 0 || size > firstBuffer) {
 			defer c.discardRest()()
 		}
 		a.refuse(c, err)

@@ -3,6 +3,7 @@ package jetstream
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
@@ -28,6 +29,8 @@ func OpenLedger(ctx context.Context, nc *nats.Conn) (*Ledger, error) {
 	s, err := setup(ctx, nc, js.StreamConfig{
 		Name: LedgerStream, Description: "Decisions, hash-chained",
 		Subjects: []string{ledgerSubjects + "*.*", committedSubjects + "*.*", policySubjects + "*", registerSubjects + "*.*"},
+		// Records carry no Nats-Msg-Id, yet a start would read all within this window.
+		Duplicates: 100 * time.Millisecond,
 	})
 	return &Ledger{s}, err
 }
