@@ -2,7 +2,6 @@ package domain
 
 import (
 	"cmp"
-	"errors"
 	"regexp"
 	"strconv"
 	"time"
@@ -16,7 +15,7 @@ var durationSyntax = regexp.MustCompile(`^(?:(\d{1,5})d)?((?:\d+(?:\.\d+)?(?:ns|
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) error {
-	bad := errors.New("must be a duration with its unit, such as 500ms, 30s, 10m, 12h or 7d")
+	bad := Errorf(CodeInvalid, "must be a duration with its unit, such as 500ms, 30s, 10m, 12h or 7d")
 	parts := durationSyntax.FindStringSubmatch(string(text))
 	if parts == nil || len(text) == 0 {
 		return bad

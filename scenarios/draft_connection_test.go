@@ -44,7 +44,7 @@ func TestOneConnectionFollowsDraftAfterDraft(t *testing.T) {
 	for i, proto := range []string{"HTTP/1.1", "HTTP/1.1", "HTTP/1.1", "HTTP/1.0"} {
 		id, events := fmt.Sprint("g", i), rig.Answer("{}", "Hello")
 		s.Must(t, "POST", "/v1/generations/"+id+"/events", events[0])
-		resp := get(id+"/draft", proto)
+		resp := get(id+"/draft", proto) //nolint:bodyclose // it cannot see through get
 		defer resp.Body.Close()
 		s.Must(t, "POST", "/v1/generations/"+id+"/events", rig.Lines(events[1:]...))
 		wantInBody(t, resp, `"state":"committed"`)
@@ -56,7 +56,7 @@ func TestAViewerWhoLeavesIsLetGo(t *testing.T) {
 	s := rig.Node(t, "")
 	s.Must(t, "POST", "/v1/generations", `{"id":"g1"}`)
 	conn, get := dialDrafts(t, s)
-	resp := get("g1/draft", "HTTP/1.1")
+	resp := get("g1/draft", "HTTP/1.1") //nolint:bodyclose // it cannot see through get
 	defer resp.Body.Close()
 	rig.Check(t, conn.(*net.TCPConn).CloseWrite())
 	wantInBody(t, resp, `"state":"received"`)
@@ -69,7 +69,7 @@ func TestAShutdownIsNoFinishToTheAISDK(t *testing.T) {
 	s := rig.Node(t, "")
 	s.Must(t, "POST", "/v1/generations", `{"id":"g1"}`)
 	_, get := dialDrafts(t, s)
-	resp := get("g1/draft?format=ai-sdk", "HTTP/1.1")
+	resp := get("g1/draft?format=ai-sdk", "HTTP/1.1") //nolint:bodyclose // it cannot see through get
 	defer resp.Body.Close()
 	rig.Check(t, s.Stop())
 	wantInBody(t, resp, `{"type":"error","errorText":"disconnected`)

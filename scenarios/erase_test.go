@@ -18,10 +18,10 @@ import (
 	"github.com/draftgate/draftgate/scenarios/rig"
 )
 
-func wantNowhere(t *testing.T, s *rig.Server, text string) {
+func wantDoomedGone(t *testing.T, s *rig.Server) {
 	t.Helper()
-	if files := must(s.Search(text))(t); len(files) > 0 {
-		t.Errorf("%s is still in %v", text, files)
+	if files := must(s.Search("doomed"))(t); len(files) > 0 {
+		t.Errorf("erased text is still in %v", files)
 	}
 }
 
@@ -51,7 +51,7 @@ func TestErasingAPrincipalLeavesOthersWhole(t *testing.T) {
 		t.Errorf("erased %d", got)
 	}
 	t.Log("the erasure took", time.Since(began))
-	wantNowhere(t, s, "doomed")
+	wantDoomedGone(t, s)
 
 	rig.Check(t, s.Stop())
 	for _, index := range must(filepath.Glob(s.Data + "/jetstream/*/streams/*/msgs/index.db"))(t) {
@@ -71,7 +71,7 @@ func TestErasingAPrincipalLeavesOthersWhole(t *testing.T) {
 	if view := s.Must(t, "POST", "/v1/generations/pin/events", rig.End(2, "Pinned.")); view.Get("result.text").Str != "Pinned." {
 		t.Errorf("the open generation became %s", view)
 	}
-	wantNowhere(t, s, "doomed")
+	wantDoomedGone(t, s)
 }
 
 // The ledger is left as by a crash after the tombstone and some of the deletions.
@@ -96,7 +96,7 @@ func TestAnErasureCutShortIsFinishedAtTheNextStart(t *testing.T) {
 		server.Close()
 
 		rig.Check(t, s.Start())
-		wantNowhere(t, s, "doomed")
+		wantDoomedGone(t, s)
 		if got := readLedger(t, s)["g"]; got != (decision{state: "committed"}) {
 			t.Errorf("after %d deletions it is %v", deleted, got)
 		}
@@ -127,7 +127,7 @@ func TestAnErasureSurvivesAKill(t *testing.T) {
 	rig.Check(t, s.Kill())
 	<-answered
 	rig.Check(t, s.Start())
-	wantNowhere(t, s, "doomed")
+	wantDoomedGone(t, s)
 	if got := len(readLedger(t, s)); got != n {
 		t.Errorf("%d generations have their history", got)
 	}

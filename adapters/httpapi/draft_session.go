@@ -3,11 +3,8 @@ package httpapi
 import (
 	"net/http"
 
-	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/draft"
-	"github.com/draftgate/draftgate/domain/generation"
-	"github.com/draftgate/draftgate/projections/results"
 )
 
 // foreignCursor belongs to no draft, so its viewer gets a replacement.
@@ -33,21 +30,13 @@ func (a *API) sessionDraft(c *call) error {
 }
 
 // underWay finds the newest generation that is open or has an unsettled action, if any.
-func (a *API) underWay(c *call, session string) (id string, err error) {
-	look := func(key domain.Key) (generation.State, error) {
-		if id != "" {
-			return generation.State{}, nil
-		}
+func (a *API) underWay(c *call, session string) (string, error) {
+	keys, err := a.Results.Unfinished(c.r.Context(), c.caller.Workspace, session)
+	for _, key := range keys {
 		s, err := a.Engine.Peek(key)
-		if err == nil && !action.Final(s.Status(draft.Draft{})) {
-			id = key.ID
-		}
-		return generation.State{}, err
-	}
-	q := results.Query{Page: results.Page{Workspace: c.caller.Workspace, Limit: defaultLimit}, Session: session}
-	for {
-		if _, q.After, err = a.Results.List(c.r.Context(), q, look); err != nil || id != "" || q.After == "" {
-			return id, err
+		if err != nil || !action.Final(s.Status(draft.Draft{})) {
+			return key.ID, err
 		}
 	}
+	return "", err
 }

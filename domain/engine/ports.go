@@ -100,7 +100,7 @@ type Notifier interface {
 
 // Observer hears of each decision that this node has stored. It must not block.
 type Observer interface {
-	// Decided gets a generation that has just been committed or has ended.
+	// Decided gets a generation that has just been committed, has ended or was edited.
 	Decided(s generation.State)
 	// Acted gets an action whose history has just grown by a step.
 	Acted(a action.Action)

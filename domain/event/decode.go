@@ -240,6 +240,8 @@ func Explain(err error) string {
 		switch {
 		case errors.Is(err, json.ErrUnknownName):
 			return fmt.Sprintf("there is no field %.40q", field)
+		case domain.Is(semantic.Err, domain.CodeInvalid):
+			return fmt.Sprintf("the field %.80q is wrong: %s", field, domain.Public(semantic.Err).Message)
 		case field == "":
 			return "the JSON is not an object"
 		}

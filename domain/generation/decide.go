@@ -75,7 +75,7 @@ type Attach struct {
 	Node string
 }
 
-func (c Attach) decide(s State) (*Record, error) {
+func (c Attach) decide(s State) (*Record, error) { //nolint:unparam // a Command
 	if s.Live || s.Phase().Decided() {
 		return nil, nil
 	}
@@ -91,7 +91,7 @@ type Note struct {
 	Matches []Match
 }
 
-func (c Note) decide(s State) (*Record, error) {
+func (c Note) decide(s State) (*Record, error) { //nolint:unparam // a Command
 	if len(s.Matches) > 0 || len(c.Matches) == 0 || s.Phase().Decided() {
 		return nil, nil
 	}

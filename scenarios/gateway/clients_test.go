@@ -192,7 +192,7 @@ func generate(ctx context.Context, k talk) []turn {
 		return []turn{{err: err}}
 	}
 	shape := &genai.Schema{Type: genai.TypeObject, Required: []string{"day"}, MinProperties: genai.Ptr[int64](1), Properties: map[string]*genai.Schema{
-		"day": {Type: genai.TypeInteger, Nullable: genai.Ptr(true)},
+		"day": {Type: genai.TypeInteger, Nullable: new(true)},
 	}}
 	config := &genai.GenerateContentConfig{Tools: []*genai.Tool{{FunctionDeclarations: []*genai.FunctionDeclaration{{Name: tool, Parameters: shape}}}}}
 	if k.structured {
