@@ -78,7 +78,7 @@ func (a answer) stream(r *rand.Rand, cut string) string {
 	case afterArguments:
 		return text + call
 	case beforeTerminal:
-		return text + call + end[:strings.Index(end, "finish_reason")]
+		end, _, _ = strings.Cut(end, "finish_reason")
 	}
 	return text + call + end
 }

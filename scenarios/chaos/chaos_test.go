@@ -38,7 +38,7 @@ func TestChaos(t *testing.T) {
 	if *length > 0 {
 		plans = map[string]Plan{
 			"embedded": plans["embedded"],
-			"cluster":  {Cluster: true, Faults: slices.Concat(plans["nodes"].Faults, plans["servers"].Faults, []Fault{NodeDisk, ServerTail, ServerDisk})},
+			"cluster":  {Cluster: true, Faults: slices.Concat(plans["nodes"].Faults, plans["servers"].Faults, []Fault{NodeDisk, ServerTail, ServerDisk, KillAllServers})},
 		}
 	}
 	for name, plan := range plans {

@@ -29,6 +29,9 @@ const (
 type client struct {
 	*run
 	path string
+	// balanced keeps it away from a node that is down, as a load balancer would. The
+	// others wait on such a node, and would alone begin little during a fault.
+	balanced bool
 
 	mu    sync.Mutex
 	story *Story
@@ -50,7 +53,7 @@ func (x *run) play(r *rand.Rand, worker, n int) *Story {
 	cancels, cancelAfter, sending := r.IntN(5) == 0, time.Duration(r.IntN(300))*time.Millisecond, rand.New(rand.NewPCG(r.Uint64(), 0))
 	s.Cancelled = cancels || s.Cut != "" && s.Way != overStream
 
-	c := &client{run: x, path: "/v1/generations/" + s.ID, story: s}
+	c := &client{run: x, path: "/v1/generations/" + s.ID, story: s, balanced: worker%2 == 0}
 	c.insist("open", func() error {
 		_, err := c.call("POST", "/v1/generations", fmt.Sprintf(`{"id":%q,"operation":%q}`, s.ID, s.Operation))
 		return err
@@ -77,7 +80,14 @@ func (x *run) play(r *rand.Rand, worker, n int) *Story {
 }
 
 // node is not seeded, since the number of attempts is not.
-func (c *client) node() *bed.Node { return c.bed.Nodes[rand.IntN(len(c.bed.Nodes))] }
+func (c *client) node() *bed.Node {
+	nodes := c.bed.Nodes
+	i := rand.IntN(len(nodes))
+	if c.balanced && nodes[i] == c.down.Load() {
+		i++
+	}
+	return nodes[i%len(nodes)]
+}
 
 func (c *client) note(change func(*Story)) {
 	c.mu.Lock()

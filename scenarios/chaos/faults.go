@@ -20,6 +20,8 @@ type Fault struct {
 	losesFrames bool
 	node        func(*bed.Node, *rand.Rand) (cure, error)
 	server      func(*bed.Server, *rand.Rand) (cure, error)
+	// all has it strike every server at once.
+	all bool
 }
 
 type cure func() error
@@ -48,7 +50,8 @@ var (
 		s.Kill()
 		return s.Start, nil
 	}}
-	StopServer = Fault{Name: "SIGSTOP of a NATS server", server: func(s *bed.Server, _ *rand.Rand) (cure, error) {
+	KillAllServers = Fault{Name: "kill -9 of all NATS servers", server: KillServer.server, all: true}
+	StopServer     = Fault{Name: "SIGSTOP of a NATS server", server: func(s *bed.Server, _ *rand.Rand) (cure, error) {
 		return pause(s.PID())
 	}}
 	CutServer = Fault{Name: "a NATS server cut off from the others", server: func(s *bed.Server, _ *rand.Rand) (cure, error) {
@@ -91,11 +94,20 @@ func (x *run) strike(f Fault, r *rand.Rand) (s Strike, err error) {
 		lasts = 3*time.Second + 7*lasts // mostly beyond a lease or an election
 	}
 	var mend cure
-	if f.node != nil {
+	switch {
+	case f.node != nil:
 		i := r.IntN(len(x.bed.Nodes))
 		s.Target = fmt.Sprint("node ", i+1)
+		x.down.Store(x.bed.Nodes[i])
 		mend, err = f.node(x.bed.Nodes[i], r)
-	} else {
+	case f.all:
+		s.Target, mend = "no quorum", func() error { return nil }
+		for _, server := range x.bed.Servers {
+			rest := mend
+			one, failed := f.server(server, r)
+			mend, err = func() error { return errors.Join(one(), rest()) }, errors.Join(err, failed)
+		}
+	default:
 		var server *bed.Server
 		stream := streams[r.IntN(len(streams))]
 		if server, err = x.bed.Leader(x.service, stream); err == nil {
@@ -106,6 +118,7 @@ func (x *run) strike(f Fault, r *rand.Rand) (s Strike, err error) {
 	if err == nil {
 		time.Sleep(lasts)
 		err = mend()
+		x.down.Store(nil)
 	}
 	if err == nil {
 		err = x.recovered()

@@ -50,6 +50,7 @@ type run struct {
 	// service is nil without a cluster.
 	producer, viewer, service *rig.NATS
 	ended                     atomic.Int64
+	down                      atomic.Pointer[bed.Node]
 }
 
 // Run carries out a plan. A fault from which the service does not recover fails the

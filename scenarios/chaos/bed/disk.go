@@ -18,7 +18,7 @@ func MountDisk(t testing.TB, dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=512m,mode=0700"); err != nil {
+	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=256m,mode=0700"); err != nil {
 		return fmt.Errorf("mounting a tmpfs: %w", err)
 	}
 	t.Cleanup(func() { _ = syscall.Unmount(dir, syscall.MNT_DETACH) })
@@ -33,7 +33,7 @@ func FillDisk(dir string) (free func() error, err error) {
 	}
 	defer ballast.Close()
 	block := make([]byte, 1<<20)
-	for range 513 {
+	for range 257 {
 		if _, err = ballast.Write(block); errors.Is(err, syscall.ENOSPC) {
 			return func() error { return os.Remove(ballast.Name()) }, nil
 		}
