@@ -51,6 +51,9 @@ const lineSlack = len("\ufeff\r\n")
 const firstBuffer = 128 << 10
 
 func (in *intake) read() error {
+	if err := in.api.Engine.BusyFor(in.key); err != nil {
+		return err
+	}
 	limit := in.api.Limits.Event
 	batches := bufio.NewScanner(readerFunc(func(p []byte) (int, error) {
 		// The buffer grows only for a long line, and has just doubled.

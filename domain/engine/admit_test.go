@@ -57,6 +57,8 @@ func TestABurstWaitsAndAFloodIsRefused(t *testing.T) {
 		}
 		c.expectCounts(0, 13_000-12_256)
 		r.must(r.Ready())
+		r.must(r.BusyFor(key("before")))
+		r.expectCode(r.BusyFor(key("new")), domain.CodeOverloaded)
 
 		// Callers' opens do not hold up the inbox.
 		r.send("during", open)
@@ -78,8 +80,9 @@ func TestAQueueThatStandsIsKeptShort(t *testing.T) {
 		c.open(300)
 		pause(5 * time.Second)
 		c.open(1)
+		c.expectCounts(0, 45)
 		r.ledger.Writes.Release()
-		c.expectCounts(300, 1)
+		c.expectCounts(256, 45)
 
 		burst := func() {
 			r.ledger.Writes.Stall()
@@ -89,10 +92,19 @@ func TestAQueueThatStandsIsKeptShort(t *testing.T) {
 			r.ledger.Writes.Release()
 		}
 		burst()
-		c.expectCounts(300+768, 1+232)
+		c.expectCounts(256+512, 45+488)
 		pause(time.Second)
 		burst()
-		c.expectCounts(300+768+1000, 1+232)
+		c.expectCounts(256+512+1000, 45+488)
+
+		// With no newcomer, a wait ends too, and leaves no place taken.
+		r.ledger.Writes.Stall()
+		c.open(300)
+		pause(10 * time.Second)
+		r.ledger.Writes.Release()
+		c.expectCounts(1768+256, 533+44)
+		c.open(300)
+		c.expectCounts(2024+300, 577)
 	})
 }
 

@@ -39,8 +39,24 @@ func (e *Engine) open(key domain.Key, fields event.Open) (r *runner, created boo
 	return r, r != nil, err
 }
 
-// create begins a generation, or returns nil if someone else just has.
+// create begins a generation when its turn has come, or returns nil if someone else just has.
 func (e *Engine) create(key domain.Key, fields event.Open, call *Call) (*runner, error) {
+	if err := e.door.enter(e.intake); err != nil {
+		return nil, err
+	}
+	r, err := e.createNow(key, fields, call)
+	if r == nil {
+		e.door.leave()
+		return nil, err
+	}
+	e.spawn(func() {
+		<-r.opened
+		e.door.leave()
+	})
+	return r, nil
+}
+
+func (e *Engine) createNow(key domain.Key, fields event.Open, call *Call) (*runner, error) {
 	t, err := e.terms(key, fields)
 	if err != nil {
 		return nil, err
@@ -75,7 +91,7 @@ func (r *runner) begin(fields event.Open, t terms, at time.Time) {
 		cmd.PolicyVersion = t.policy.Version
 		r.drain(at)
 	}
-	r.e.spawnWrite(r.queueOpen(func() error { return r.record(cmd) }), func(err error) {
+	r.e.spawnWrite(r.countOpen(func() error { return r.record(cmd) }), func(err error) {
 		if err != nil {
 			r.drop(err, 0)
 			close(r.opened)

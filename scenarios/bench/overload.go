@@ -136,17 +136,23 @@ func overload(b *bench, limits string, send func(*flood, *generation) error) (er
 
 	var cursor string
 	var committed int64
-	count, began := b.scaled(2000), time.Now()
-	if err := cmp.Or(each(count, func(int) error { return f.one() }), f.finished(&cursor, &committed)); err != nil {
+	count := b.scaled(2000)
+	calm, wall, err := b.timed(func() error {
+		return cmp.Or(each(count, func(int) error { return f.one() }), f.finished(&cursor, &committed))
+	})
+	if err != nil {
 		return err
 	}
-	capacity := float64(count) / time.Since(began).Seconds()
+	capacity := float64(count) / wall.Seconds()
 	b.report(capacity, "/s carried")
+	b.report(microsEach(calm, count), "µs CPU each")
 
-	if err := f.pour(capacity, time.Duration(float64(floodFor)*b.scale)); err != nil {
+	cpu, _, err := b.timed(func() error { return f.pour(capacity, time.Duration(float64(floodFor)*b.scale)) })
+	if err != nil {
 		return err
 	}
-	began = time.Now()
+	b.report(microsEach(cpu, max(1, int(f.next.Load())-count)), "µs CPU/offer")
+	began := time.Now()
 	if err := cmp.Or(f.finished(&cursor, &committed), rig.Eventually(f.one)); err != nil {
 		return err
 	}
