@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -43,7 +44,15 @@ func (e *Engine) node() string {
 // roster is what a node last knew of the cluster. The oldest node leads.
 type roster struct {
 	nodes []string
-	at    time.Time
+	// at is when the lease was last renewed, and since when it has held without a break.
+	at, since time.Time
+}
+
+// heldSince reports whether the lease of that time has never run out. Otherwise another
+// node may have led meanwhile, and have begun generations of which this one knows nothing.
+func (e *Engine) heldSince(since time.Time) bool {
+	r := e.roster.Load()
+	return r == nil || r.since.Equal(since) && time.Since(r.at) < LeaseFor
 }
 
 func (e *Engine) alive(node string) bool {
@@ -54,12 +63,17 @@ func (e *Engine) alive(node string) bool {
 func (e *Engine) beat(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, LeaseFor/2)
 	defer cancel()
+	asked := time.Now()
 	nodes, err := e.cfg.Cluster.Beat(ctx)
 	if err == nil {
 		if !slices.Contains(nodes, e.node()) {
 			nodes = slices.Sorted(slices.Values(append(nodes, e.node())))
 		}
-		e.roster.Store(&roster{nodes, time.Now()})
+		since := e.roster.Load().since
+		if !e.heldSince(since) {
+			since = asked
+		}
+		e.roster.Store(&roster{nodes, asked, since})
 	}
 	return err
 }
@@ -83,6 +97,8 @@ func (e *Engine) keepLease() {
 type term struct {
 	end  context.CancelFunc
 	over <-chan struct{}
+	// lease is the roster's since.
+	lease time.Time
 }
 
 // watchRoster leads whenever this node is the oldest, and then takes over what dead
@@ -94,6 +110,10 @@ func (e *Engine) watchRoster() {
 	last := time.Now()
 	for first := true; first || e.sleep(time.Now().Add(BeatEvery/4), nil); first = false {
 		r := e.roster.Load()
+		if current != nil && (r.nodes[0] != e.node() || closed(current.over) || !e.heldSince(current.lease)) {
+			e.stepDown(current)
+			current = nil
+		}
 		if r.at.Sub(last) > 2*BeatEvery {
 			steadySince = r.at
 		}
@@ -101,10 +121,6 @@ func (e *Engine) watchRoster() {
 		// before anyone is taken for dead.
 		if last = r.at; time.Since(r.at) > 2*BeatEvery || r.at.Sub(steadySince) < 2*BeatEvery {
 			continue
-		}
-		if current != nil && (r.nodes[0] != e.node() || closed(current.over)) {
-			e.stepDown(current)
-			current = nil
 		}
 		lost := slices.ContainsFunc(known, func(node string) bool { return !e.alive(node) })
 		var err error
@@ -141,16 +157,27 @@ func closed(c <-chan struct{}) bool {
 func (e *Engine) lead(ctx context.Context) (*term, error) {
 	leading, end := context.WithCancel(e.intake)
 	over := make(chan struct{})
-	t := &term{end, over}
+	t := &term{end: end, over: over}
+	if r := e.roster.Load(); r != nil {
+		t.lease = r.since
+	}
+	fold := func(m Message) {
+		if e.heldSince(t.lease) {
+			e.fold(m)
+		} else {
+			end()
+		}
+	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
+	defer context.AfterFunc(leading, func() { fail(nil) })()
 	err := e.resume(ctx)
 	if err != nil {
 		close(over)
 	} else {
 		e.loops.Go(func() {
 			defer close(over)
-			if err := e.cfg.Inbox.Follow(leading, e.fold); err != nil {
+			if err := e.cfg.Inbox.Follow(leading, fold); err != nil {
 				e.cfg.Log.Error("the inbox cannot be read", "error", err)
 				fail(err)
 			}
@@ -242,5 +269,9 @@ func (e *Engine) sync(ctx context.Context) error {
 	if e.cfg.Cluster == nil {
 		return nil
 	}
-	return e.cfg.Results.Sync(ctx)
+	err := e.cfg.Results.Sync(ctx)
+	if err != nil && ctx.Err() == nil && !domain.Is(err, domain.CodeUnavailable) {
+		return errors.Join(domain.Errorf(domain.CodeUnavailable, "this node cannot follow the ledger at the moment; it is safe to ask again"), err)
+	}
+	return err
 }

@@ -80,12 +80,17 @@ func (e *Engine) peek(key domain.Key, a Answer) (s generation.State, d *draft.Dr
 		d = new(draft.Draft)
 		s, *d = r.snapshot()
 	}
-	// In a cluster, another node may have added to a decided generation.
-	if d == nil || e.cfg.Cluster != nil && s.Phase().Decided() {
+	// In a cluster, another node may have added to a decided generation, or have told
+	// of a decision whose acknowledgement is still on its way to the runner.
+	if d == nil || e.cfg.Cluster != nil {
 		stored, err := e.cfg.Results.State(key)
 		switch {
-		case err == nil && stored.Tip.N >= s.Tip.N:
+		case err == nil && d == nil:
 			s = stored
+		case err == nil && stored.Phase().Decided() && stored.Tip.N >= s.Tip.N:
+			if s = stored; s.Erased != nil || d.Mark() != s.Draft {
+				d = nil
+			}
 		case d != nil:
 		case a.Running && domain.Is(err, domain.CodeNotFound):
 			s.Key = key

@@ -91,7 +91,6 @@ func (e *Engine) trim(trimmed uint64) uint64 {
 		r.mu.Unlock()
 	}
 	if keep <= trimmed || !e.leading.Load() || e.stepDowns.Load() != stepDowns || e.intake.Err() != nil { // the last events may have been passed over
-
 		return trimmed
 	}
 	if err := e.cfg.Inbox.Trim(e.intake, keep); err != nil {

@@ -3,10 +3,12 @@
 package deploy_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -39,6 +41,25 @@ func bookings(b *bank.Bank, operation string) (n int) {
 	return n
 }
 
+func TestAPausedLeaderTakesUpWhatBeganMeanwhile(t *testing.T) {
+	b, _ := startCluster(t)
+	first, second := b.Nodes[0], b.Nodes[1]
+	events := rig.Answer("{}", "Begun meanwhile, ", "and ended.")
+	first.Must(t, "POST", "/v1/generations", `{"id":"before"}`)
+	rig.Check(t, syscall.Kill(first.PID(), syscall.SIGSTOP))
+	second.Must(t, "POST", "/v1/generations", `{"id":"meanwhile"}`)
+	second.Must(t, "POST", path("meanwhile")+"/events", events[1])
+	rig.Check(t, syscall.Kill(first.PID(), syscall.SIGCONT))
+	rig.Check(t, rig.Eventually(func() error {
+		if strings.Count(first.Log(), "now folds the inbox") < 2 {
+			return errors.New("it goes on as if it had led all along")
+		}
+		return nil
+	}))
+	want(t, first.Must(t, "POST", path("meanwhile")+"/events", rig.Lines(events[2:]...)), "result.text", "Begun meanwhile, and ended.")
+	want(t, second.Must(t, "POST", path("before")+"/events", rig.Lines(events[1:]...)), "state", "committed")
+}
+
 func TestAnotherNodeTakesOver(t *testing.T) {
 	b, theBank := startCluster(t)
 	first, second := b.Nodes[0], b.Nodes[1]
@@ -51,7 +72,7 @@ func TestAnotherNodeTakesOver(t *testing.T) {
 	first.Must(t, "POST", action+"/approve", a.Get("{digest}").Raw)
 	rig.Check(t, rig.Eventually(func() error {
 		if bookings(theBank, "paid") == 0 {
-			return fmt.Errorf("the bank has not been called")
+			return errors.New("the bank has not been called")
 		}
 		return nil
 	}))
