@@ -40,10 +40,17 @@ var (
 	NodeTail = Fault{Name: "a node's unsynced tail lost", losesFrames: true, node: func(n *bed.Node, r *rand.Rand) (cure, error) {
 		return n.Start, errors.Join(n.Kill(), loseTails(n.Data, r))
 	}}
-	// An embedded server that has failed to write does not try again until it is restarted.
+	// An embedded server that has failed to write does not try again. As under a
+	// supervisor, the node is restarted only if /healthz says so.
 	NodeDisk = Fault{Name: "a node's disk full", losesFrames: true, node: func(n *bed.Node, _ *rand.Rand) (cure, error) {
 		free, err := bed.FillDisk(n.Data)
-		return func() error { return errors.Join(free(), n.Kill(), n.Start()) }, err
+		return func() error {
+			err := free()
+			if _, sick := n.Call("GET", "/healthz", ""); sick != nil {
+				err = errors.Join(err, n.Kill(), n.Start())
+			}
+			return err
+		}, err
 	}}
 
 	KillServer = Fault{Name: "kill -9 of a NATS server", server: func(s *bed.Server, _ *rand.Rand) (cure, error) {
