@@ -1,6 +1,7 @@
 package ledger_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +16,7 @@ func restoredAfter(t *testing.T, before ledger.Restores, last uint64, salt byte)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return append(before[:len(before):len(before)], ledger.Entry{Seq: last + 1, Data: data})
+	return append(slices.Clip(before), ledger.Entry{Seq: last + 1, Data: data})
 }
 
 func TestACursorIsGoodOnlyInItsOwnHistory(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/draftgate/draftgate/scenarios/rig"
 )
@@ -23,6 +24,7 @@ func init() {
 	const about = "ten times the generations that one core carries, for 20 seconds"
 	registerLong("overload/events", about, func(b *bench) error { return overload(b, "", (*flood).overHTTP) })
 	registerLong("overload/gateway", about, func(b *bench) error { return overload(b, "", (*flood).overGateway) })
+	registerLong("overload/burst", "10,000 opens at once, of which none may be refused", burst)
 	// NATS producers are refused only once the inbox is full.
 	registerLong("overload/nats", about, func(b *bench) error { return overload(b, "limits: {inbox: 64MiB}", (*flood).overNATS) })
 }
@@ -48,7 +50,7 @@ type flood struct {
 }
 
 func (f *flood) post(path, body string) (rig.Reply, error) {
-	req, err := http.NewRequest("POST", f.server.URL+path, strings.NewReader(body))
+	req, err := http.NewRequest(http.MethodPost, f.server.URL+path, strings.NewReader(body))
 	if err != nil {
 		return rig.Reply{}, err
 	}
@@ -119,11 +121,11 @@ func overload(b *bench, limits string, send func(*flood, *generation) error) (er
 	f.client = &http.Client{Timeout: 2 * rig.Patience, Transport: &http.Transport{MaxIdleConnsPerHost: mostInFlight}}
 	defer f.client.CloseIdleConnections()
 	provider, yaml, err := startProvider(b.dir, f.answer)
-	defer provider.Close()
-	if err == nil {
-		b.server, err = rig.New(b.dir, yaml+limits)
-	}
 	if err != nil {
+		return err
+	}
+	defer provider.Close()
+	if b.server, err = rig.New(b.dir, yaml+limits); err != nil {
 		return err
 	}
 	b.server.Binary, b.server.Env = b.binary, []string{"GOMAXPROCS=1"}
@@ -158,6 +160,20 @@ func overload(b *bench, limits string, send func(*flood, *generation) error) (er
 	}
 	b.report(time.Since(began).Seconds(), "s to recover")
 	return nil
+}
+
+func burst(b *bench) error {
+	if _, err := b.serve(""); err != nil {
+		return err
+	}
+	var opens errgroup.Group
+	count, began := b.scaled(10_000), time.Now()
+	for range count {
+		opens.Go(func() error { _, err := b.server.Call("POST", "/v1/generations", "{}"); return err })
+	}
+	err := opens.Wait()
+	b.report(float64(count)/time.Since(began).Seconds(), "opens/s")
+	return err
 }
 
 // pour offers ten times the capacity, whether or not earlier requests are answered.

@@ -131,7 +131,7 @@ func restart(b *bench) error {
 		return g.result(server, "POST", "/events", rig.Lines(g.events...))
 	}
 	var restored, clean, killed, saved, rebuilt time.Duration
-	var resident int
+	var held sample
 	timed := func(took *time.Duration, step func() error) func() error {
 		return func() error {
 			defer func(began time.Time) { *took = time.Since(began) }(time.Now())
@@ -142,7 +142,7 @@ func restart(b *bench) error {
 		server.Stop, func() error { return cmp.Or(os.RemoveAll(server.Data), s.writeCopies(file, count)) },
 		timed(&restored, b.command("restore", file)), ready, use,
 		server.Stop, timed(&clean, ready), use,
-		func() (err error) { resident, err = residentBytes(server.PID()); return err },
+		func() (err error) { held, err = b.sample(); return err },
 		server.Kill, timed(&killed, ready), use,
 		timed(&saved, b.command("backup", file)),
 		server.Stop, timed(&rebuilt, b.command("rebuild")), ready, use,
@@ -153,7 +153,8 @@ func restart(b *bench) error {
 	}
 	b.report(clean.Seconds()*1000, "ms to ready")
 	b.report(killed.Seconds()*1000, "ms after kill -9")
-	b.report(float64(resident)/(1<<20), "MiB RSS")
+	b.report(held.resident/(1<<20), "MiB RSS")
+	b.report(held.heap/(1<<20), "MiB heap")
 	b.report(float64(count)/rebuilt.Seconds(), "rebuilt/s")
 	b.report(float64(count)/restored.Seconds(), "restored/s")
 	b.report(float64(count)/saved.Seconds(), "backed up/s")

@@ -108,6 +108,7 @@ func (w *world) loseAndRestore(restore func(file string) *rig.Server) {
 	}
 	succeeds(t, s, "audit", "verify")
 	succeeds(t, s, "audit", "replay", "waiting")
+	succeeds(t, nil, "restore", backUp(t, s), "--data", t.TempDir())
 }
 
 func records(t testing.TB, s *rig.Server) (entries []ledger.Entry) {

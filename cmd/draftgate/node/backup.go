@@ -24,7 +24,7 @@ func (n *Node) checkRestored(ctx context.Context, nc *nats.Conn) error {
 	return jetstream.CheckRestored(ctx, nc)
 }
 
-func (n *Node) offerBackups(_ context.Context, api *httpapi.API, streams *jetstream.Streams) (err error) {
+func (n *Node) offerBackups(api *httpapi.API, streams *jetstream.Streams) {
 	api.BackUp = func(ctx context.Context, w *backup.Writer) error {
 		for _, name := range secrets {
 			value, err := datadir.ReadSecret(n.dir.Path(name))
@@ -38,5 +38,4 @@ func (n *Node) offerBackups(_ context.Context, api *httpapi.API, streams *jetstr
 		return streams.Frames.Dump(ctx, w.Frame)
 	}
 	api.Restores = api.Engine.Restores()
-	return nil
 }

@@ -155,8 +155,9 @@ func (n *Node) start(ctx context.Context) error {
 		api.DialNATS, api.Healthy = n.embedded.Pipe, n.embedded.Healthy
 	}
 	defer n.onClose(func() { eng.Drain(); stopServing() })
+	n.offerBackups(api, streams)
 	mux := api.Handler()
-	if err := errors.Join(n.offerBackups(ctx, api, streams), n.mountGateway(ctx, mux, api), n.mountConsole(mux)); err != nil {
+	if err := errors.Join(n.mountGateway(ctx, mux, api), n.mountConsole(mux)); err != nil {
 		return err
 	}
 	n.serveHTTP(listener, &drainer{next: n.informed(api.Guard(mux)), serving: serving})

@@ -103,7 +103,9 @@ func (r Restore) fill(ctx context.Context, dir *datadir.Dir, nc *nats.Conn) (don
 		return done, err
 	}
 	// The first start gives the streams their limits.
-	streams, err := jetstream.Setup(ctx, nc, domain.Limits{}, 0)
+	streams, err := jetstream.Patiently(ctx, nc, func(ctx context.Context) (*jetstream.Streams, error) {
+		return jetstream.Setup(ctx, nc, domain.Limits{}, 0)
+	})
 	if err != nil {
 		return done, err
 	}
