@@ -40,11 +40,11 @@ func wantInBody(t *testing.T, resp *http.Response, want string) {
 func TestOneConnectionFollowsDraftAfterDraft(t *testing.T) {
 	t.Parallel()
 	s := rig.Node(t, "")
-	_, get := dialDrafts(t, s)
+	_, get := dialDrafts(t, s) //nolint:bodyclose // each caller of get closes its own
 	for i, proto := range []string{"HTTP/1.1", "HTTP/1.1", "HTTP/1.1", "HTTP/1.0"} {
 		id, events := fmt.Sprint("g", i), rig.Answer("{}", "Hello")
 		s.Must(t, "POST", "/v1/generations/"+id+"/events", events[0])
-		resp := get(id+"/draft", proto) //nolint:bodyclose // it cannot see through get
+		resp := get(id+"/draft", proto)
 		defer resp.Body.Close()
 		s.Must(t, "POST", "/v1/generations/"+id+"/events", rig.Lines(events[1:]...))
 		wantInBody(t, resp, `"state":"committed"`)
@@ -55,8 +55,8 @@ func TestAViewerWhoLeavesIsLetGo(t *testing.T) {
 	t.Parallel()
 	s := rig.Node(t, "")
 	s.Must(t, "POST", "/v1/generations", `{"id":"g1"}`)
-	conn, get := dialDrafts(t, s)
-	resp := get("g1/draft", "HTTP/1.1") //nolint:bodyclose // it cannot see through get
+	conn, get := dialDrafts(t, s) //nolint:bodyclose // each caller of get closes its own
+	resp := get("g1/draft", "HTTP/1.1")
 	defer resp.Body.Close()
 	rig.Check(t, conn.(*net.TCPConn).CloseWrite())
 	wantInBody(t, resp, `"state":"received"`)
@@ -68,8 +68,8 @@ func TestAShutdownIsNoFinishToTheAISDK(t *testing.T) {
 	t.Parallel()
 	s := rig.Node(t, "")
 	s.Must(t, "POST", "/v1/generations", `{"id":"g1"}`)
-	_, get := dialDrafts(t, s)
-	resp := get("g1/draft?format=ai-sdk", "HTTP/1.1") //nolint:bodyclose // it cannot see through get
+	_, get := dialDrafts(t, s) //nolint:bodyclose // each caller of get closes its own
+	resp := get("g1/draft?format=ai-sdk", "HTTP/1.1")
 	defer resp.Body.Close()
 	rig.Check(t, s.Stop())
 	wantInBody(t, resp, `{"type":"error","errorText":"disconnected`)
