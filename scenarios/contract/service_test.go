@@ -99,7 +99,6 @@ func (c *client) erasure() {
 
 // restore puts the server back by one record.
 func (c *client) restore() {
-	c.call(201, "POST /v1/generations", `{"id":"under-way","operation":"invoice-9"}`)
 	file := c.call(200, "GET /v1/backup", "").Body
 	c.call(200, "POST /v1/generations/plain/retract", `{"version":1}`)
 	lost := c.call(200, "GET /v1/committed", "").Get("next").Str

@@ -112,7 +112,7 @@ func (c *client) refusals() {
 // overload leaves the server full.
 func (c *client) overload() {
 	for range 8 {
-		c.call(201, "POST /v1/generations", "")
+		c.call(201, "POST /v1/generations", `{"operation":"invoice-9"}`)
 	}
 	c.call(429, "POST /v1/generations", "")
 	c.call(429, "POST /v1/generations/one-more/events", rig.Open("{}"))
