@@ -29,7 +29,10 @@ func wantDoomedGone(t *testing.T, s *rig.Server) {
 // that must survive a recovery which checks every record of every block.
 func TestErasingAPrincipalLeavesOthersWhole(t *testing.T) {
 	t.Parallel()
-	const n = 1800
+	n := 1800
+	if testing.Short() {
+		n = 300
+	}
 	s := rig.Node(t, "")
 	s.Must(t, "POST", "/v1/generations/pin/events", rig.Lines(rig.Open("{}"), rig.Delta(1, "Pinned.")))
 	textOf := func(i int) (principal, text string) {
@@ -47,7 +50,7 @@ func TestErasingAPrincipalLeavesOthersWhole(t *testing.T) {
 	}
 	rig.Check(t, writers.Wait())
 	began := time.Now()
-	if got := s.Must(t, "POST", "/v1/erasures", `{"principal":"doomed"}`).Get("erased.#").Int(); got != n/3 {
+	if got := s.Must(t, "POST", "/v1/erasures", `{"principal":"doomed"}`).Get("erased.#").Int(); int(got) != n/3 {
 		t.Errorf("erased %d", got)
 	}
 	t.Log("the erasure took", time.Since(began))

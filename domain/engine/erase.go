@@ -108,13 +108,25 @@ func (x *Eraser) erase(ctx context.Context, chains []ledger.Header, by generatio
 	return cmp.Or(x.finish(ctx), x.index.Scrub(), refusal)
 }
 
+// inTurn waits for as long as the work takes, unless the ledger cannot be written. A
+// batch is many writes, and may well take longer than a caller waits for one.
 func (x *Eraser) inTurn(ctx context.Context, work func() error) error {
-	_, err := detached(ctx, x.e.spawn, func() (none struct{}, err error) {
+	var err error
+	done := make(chan struct{})
+	x.e.spawn(func() {
+		defer close(done)
 		x.working.take()
 		defer x.working.give()
-		return none, work()
+		err = work()
 	})
-	return err
+	for {
+		late := confirmed(ctx, done)
+		if late == nil {
+			return err
+		} else if ctx.Err() != nil || x.e.troubled.Load() > 0 || x.e.intake.Err() != nil {
+			return late
+		}
+	}
 }
 
 // finish sweeps until no tombstone is left over.
