@@ -9,7 +9,6 @@ import (
 	"context"
 	"log/slog"
 	"sync"
-	"time"
 
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/draft"
@@ -34,18 +33,17 @@ type Hub struct {
 	broadcast Broadcast
 	log       *slog.Logger
 
+	watched, unwatched *pace
+
 	mu     sync.Mutex
 	stages map[domain.Key]*stage
-	// behind has the stages with something that viewers have not been given.
-	behind []*stage
-	pause  time.Duration
 }
 
 var _ engine.Drafts = (*Hub)(nil)
 
 // New makes a Hub.
 func New(frames Log, log *slog.Logger) *Hub {
-	return &Hub{frames: frames, log: log, stages: map[domain.Key]*stage{}}
+	return &Hub{frames: frames, log: log, watched: watchedPace(), unwatched: unwatchedPace(), stages: map[domain.Key]*stage{}}
 }
 
 // Begin implements engine.Drafts.
@@ -58,43 +56,13 @@ func (h *Hub) Begin(key domain.Key, shown draft.Draft) engine.Stage {
 }
 
 func (h *Hub) newStage(key domain.Key, shown draft.Draft, status draft.Status) *stage {
-	return &stage{hub: h, key: key, draft: shown, status: status, shown: &edition{draft: shown, status: status, stale: make(chan struct{})}}
+	return &stage{hub: h, key: key, pace: h.unwatched, draft: shown, status: status, shown: &edition{draft: shown, status: status, stale: make(chan struct{})}}
 }
 
 func (h *Hub) find(key domain.Key) *stage {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.stages[key]
-}
-
-// Frames are cut every minPause, for all stages at once, so that they share
-// wake-ups and writes. Under load the pause grows, which caps frames a second.
-const (
-	minPause      = 50 * time.Millisecond
-	maxPause      = 500 * time.Millisecond
-	pausePerStage = 200 * time.Microsecond
-)
-
-// queue gives a stage a place in the next round.
-func (h *Hub) queue(s *stage) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.behind = append(h.behind, s); len(h.behind) == 1 {
-		time.AfterFunc(max(h.pause, minPause), h.round)
-	}
-}
-
-func (h *Hub) round() {
-	h.mu.Lock()
-	behind := h.behind
-	h.behind, h.pause = nil, min(time.Duration(len(behind))*pausePerStage, maxPause)
-	h.mu.Unlock()
-	for _, s := range behind {
-		s.mu.Lock()
-		s.queued = false
-		s.cut()
-		s.mu.Unlock()
-	}
 }
 
 // Recall implements engine.Drafts. The log may have lost its tail in a crash, or

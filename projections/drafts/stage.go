@@ -20,6 +20,7 @@ type stage struct {
 	draft  draft.Draft
 	status draft.Status
 	final  bool
+	pace   *pace
 	queued bool
 	shown  *edition
 }
@@ -75,7 +76,7 @@ func (s *stage) Show(d draft.Draft, status draft.Status) {
 		s.cut()
 	case !s.queued && s.behind():
 		s.queued = true
-		s.hub.queue(s)
+		s.pace.queue(s)
 	}
 }
 
@@ -95,8 +96,17 @@ func (s *stage) End(ctx context.Context, d draft.Draft, status draft.Status) {
 func (s *stage) Flush() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.asked().status.Cursor
+}
+
+// asked returns the draft as it is now, for someone who will go on watching. Cutting
+// here leaves them where the next frame will begin. It needs mu.
+func (s *stage) asked() *edition {
+	if s.pace != s.hub.watched {
+		s.pace, s.queued = s.hub.watched, false
+	}
 	s.cut()
-	return s.shown.status.Cursor
+	return s.shown
 }
 
 // Leave implements engine.Stage.

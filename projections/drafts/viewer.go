@@ -34,10 +34,8 @@ func (h *Hub) Watch(ctx context.Context, states States, key domain.Key, from int
 		}
 	}
 	if s != nil && state.Erased == nil {
-		// Cutting now leaves this viewer where the next live frame will begin.
 		s.mu.Lock()
-		s.cut()
-		e := s.shown
+		e := s.asked()
 		s.mu.Unlock()
 		return &Viewer{s, e}, encode(e.draft.Since(from), &e.status), nil
 	}
