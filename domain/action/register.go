@@ -26,6 +26,13 @@ func NewRegister(workspace, name string) *Register {
 	return &Register{Workspace: workspace, Name: name, Actions: map[string]Action{}}
 }
 
+// Clone returns a register that can go its own way.
+func (g *Register) Clone() *Register {
+	clone := *g
+	clone.Actions, clone.records = maps.Clone(g.Actions), slices.Clip(g.records)
+	return &clone
+}
+
 // Header begins the record that comes next.
 func (g *Register) Header(at time.Time) ledger.Header {
 	h := g.Tip.Next(ledger.Action, at)

@@ -2,7 +2,6 @@ package memory
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -95,13 +94,10 @@ func (r *Results) Register(workspace, name string) (*action.Register, error) {
 	g := action.NewRegister(workspace, name)
 	h := g.Header(time.Time{})
 	if folded, ok := r.registers.Load(h.Chain()); ok {
-		*g = folded.(action.Register)
-		g.Actions = maps.Clone(g.Actions)
+		g = folded.(*action.Register).Clone()
 	}
 	err := g.Fold(r.projected(r.Ledger.chain(h)))
-	kept := *g
-	kept.Actions = maps.Clone(g.Actions)
-	r.registers.Store(h.Chain(), kept)
+	r.registers.Store(h.Chain(), g.Clone())
 	return g, err
 }
 
