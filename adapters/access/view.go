@@ -61,7 +61,7 @@ func (k *Keys) identifyView(token string, now time.Time) (Caller, error) {
 	if maker == nil || !hmac.Equal([]byte(parts[3]), []byte(k.sign(maker, strings.Join(parts[:3], ".")))) {
 		return Caller{}, refusal
 	}
-	if now.UnixMilli() > c.Expires {
+	if now.UnixMilli() >= c.Expires {
 		return Caller{}, errExpired
 	}
 	return Caller{
