@@ -18,6 +18,7 @@ type options struct {
 	scale       float64
 	duration    time.Duration
 	binary, dir string
+	keep        string
 }
 
 // bench is one run of one workload, whose files go in dir.

@@ -55,6 +55,7 @@ func run(args []string, out io.Writer) error {
 	flags.DurationVar(&opts.duration, "duration", 30*time.Minute, "keep the soak up for this long, times the scale")
 	flags.StringVar(&opts.binary, "binary", "", "measure this draftgate `file`, instead of building one")
 	flags.StringVar(&opts.dir, "dir", "", "keep the data under this `folder`, which should be on a real disk (default: the temporary one)")
+	flags.StringVar(&opts.keep, "keep", "", "keep the generations that restart stores in this `folder`, and use them again")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
