@@ -15,8 +15,13 @@ import (
 // Inbox is the stream of raw events.
 type Inbox struct {
 	stream
-	// cutting keeps a trim from rewriting a block while an erasure is at it.
+	shelf stream
+	// cutting keeps a trim from rewriting a block, and a move to the shelf from copying a
+	// message, while an erasure is at it.
 	cutting sync.Mutex
+	// shelved has the generations on the shelf, each with the last position that this
+	// process has copied there. It needs cutting.
+	shelved map[domain.Key]uint64
 }
 
 var _ engine.Inbox = (*Inbox)(nil)
@@ -63,6 +68,12 @@ func (in *Inbox) Last(ctx context.Context) (uint64, error) {
 		return 0, err
 	}
 	return m.Sequence, nil
+}
+
+// Size implements engine.Inbox.
+func (in *Inbox) Size(ctx context.Context) (int64, error) {
+	state, err := in.state(ctx)
+	return int64(state.Bytes), err
 }
 
 func hasHoles(s js.StreamState) bool { return s.Msgs > 0 && s.Msgs <= s.LastSeq-s.FirstSeq }

@@ -84,7 +84,7 @@ func permissions(c access.Caller) *server.Permissions {
 		publish.Allow = append(publish.Allow, operatorSubjects...)
 		subscribe = &server.SubjectPermission{Deny: []string{
 			inSubjects + ">", frameSubjects + ">", ledgerSubjects + ">", committedSubjects + ">", policySubjects + ">", registerSubjects + ">",
-			statusSubjects + ">", catchupSubjects + ">", ownInbox + ".>", "$JS.>", nowhere + ">",
+			shelfSubjects + ">", statusSubjects + ">", catchupSubjects + ">", ownInbox + ".>", "$JS.>", nowhere + ">",
 		}}
 	}
 	return &server.Permissions{Publish: publish, Subscribe: subscribe}

@@ -38,7 +38,8 @@ type Ledger interface {
 type Message struct {
 	Key  domain.Key
 	Data []byte
-	// Pos is its position in the inbox, which means nothing after a restart.
+	// Pos is its position in the inbox, which means nothing after a restart. On the
+	// shelf it is 0.
 	Pos uint64
 	At  time.Time
 }
@@ -52,6 +53,16 @@ type Inbox interface {
 	Last(ctx context.Context) (uint64, error)
 	// Trim drops the messages before pos.
 	Trim(ctx context.Context, pos uint64) error
+	// Size is what counts against limits.inbox, in bytes.
+	Size(ctx context.Context) (int64, error)
+
+	// Shelve copies these generations' messages before pos to the shelf, which no Trim touches.
+	Shelve(ctx context.Context, pos uint64, keys map[domain.Key]bool) error
+	// Shelved hands what is on the shelf to fold, each generation's in order. Some
+	// may come twice, or again from Follow.
+	Shelved(ctx context.Context, fold func(Message)) error
+	// Release clears the shelf of what Shelve and Shelved have met, but for these generations.
+	Release(ctx context.Context, except map[domain.Key]bool) error
 }
 
 // Results is the ledger's projection, from which the engine reads whatever it no

@@ -19,6 +19,7 @@ type Inbox struct {
 
 	mu       sync.Mutex
 	messages []engine.Message
+	shelf    []engine.Message
 	trimmed  uint64
 	// grown is closed by the next Append.
 	grown chan struct{}
@@ -94,6 +95,49 @@ func (in *Inbox) Trim(_ context.Context, pos uint64) error {
 		in.trimmed++
 	}
 	return nil
+}
+
+// Size implements engine.Inbox.
+func (in *Inbox) Size(context.Context) (size int64, err error) {
+	for _, m := range in.Messages() {
+		size += int64(len(m.Data))
+	}
+	return size, nil
+}
+
+// Shelve implements engine.Inbox.
+func (in *Inbox) Shelve(_ context.Context, pos uint64, keys map[domain.Key]bool) error {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for _, m := range in.messages {
+		if m.Pos < pos && keys[m.Key] {
+			in.shelf = append(in.shelf, engine.Message{Key: m.Key, Data: m.Data, At: m.At})
+		}
+	}
+	return nil
+}
+
+// Shelved implements engine.Inbox.
+func (in *Inbox) Shelved(_ context.Context, fold func(engine.Message)) error {
+	for _, m := range in.Shelf() {
+		fold(m)
+	}
+	return nil
+}
+
+// Release implements engine.Inbox.
+func (in *Inbox) Release(_ context.Context, except map[domain.Key]bool) error {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.shelf = slices.DeleteFunc(in.shelf, func(m engine.Message) bool { return !except[m.Key] })
+	return nil
+}
+
+// Shelf returns what is on the shelf.
+func (in *Inbox) Shelf() []engine.Message {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return slices.Clone(in.shelf)
 }
 
 // Messages returns what has not been trimmed.
