@@ -56,7 +56,7 @@ func (t tables) refoldRegister(h ledger.Header, tombstone ledger.Entry) {
 			terms = append(terms, labelTerms('x', claim.CallID)...)
 		}
 		for _, term := range terms {
-			t.delete(indexTable, append(prefix(h.Workspace, term), place...))
+			t.unlist(h.Workspace, term, place)
 		}
 		t.delete(actionsTable, nameKey(h.Workspace, id))
 	}
@@ -74,16 +74,15 @@ func (t tables) applyAction(r action.Record) {
 	for _, id := range r.Touches() {
 		key := nameKey(r.Workspace, id)
 		before, place := t.action(r.Workspace, id)
-		entry := func(term string) []byte { return append(prefix(r.Workspace, term), place...) }
 		if place == nil {
 			place = placeOf(r.Header, r.Seq)
-			t.put(indexTable, entry(anyActionTerm), []byte(id))
+			t.list(r.Workspace, anyActionTerm, place, id)
 		}
 		a := action.Evolve(before, r)
 		t.put(actionsTable, key, slices.Concat(place, encode(a)))
 		if a.State != before.State {
-			t.delete(indexTable, entry(actionStateTerm(before.State)))
-			t.put(indexTable, entry(actionStateTerm(a.State)), []byte(id))
+			t.unlist(r.Workspace, actionStateTerm(before.State), place)
+			t.list(r.Workspace, actionStateTerm(a.State), place, id)
 		}
 		if a.State.Settled() {
 			t.delete(unsettledTable, key)
@@ -93,7 +92,7 @@ func (t tables) applyAction(r action.Record) {
 		if r.Claimant != "" {
 			t.delete(outboxTable, orderKey(domain.Key{Workspace: r.Workspace, ID: r.Claimant}, id))
 			for _, term := range labelTerms('x', r.CallID) {
-				t.put(indexTable, entry(term), []byte(id))
+				t.list(r.Workspace, term, place, id)
 			}
 		}
 		for _, claim := range a.Claims {
@@ -123,7 +122,7 @@ func (t tables) fulfil(key domain.Key, a action.Action) {
 	if a.SucceededAt().IsZero() {
 		return
 	}
-	row, committed := t.get(generationsTable, generationKey(key)), t.get(awaitedTable, orderKey(key, a.ID))
+	row, committed := t.row(generationKey(key)), t.get(awaitedTable, orderKey(key, a.ID))
 	undoneBefore := func(s action.Step) bool {
 		return s.State == action.Compensated && bytes.Compare(moment(s.At), committed) < 0
 	}
@@ -133,8 +132,8 @@ func (t tables) fulfil(key domain.Key, a action.Action) {
 	t.delete(awaitedTable, orderKey(key, a.ID))
 	others := orderKey(key, "")
 	if next, _ := t.bucket(awaitedTable).Cursor().Seek(others); !bytes.HasPrefix(next, others) {
-		t.delete(indexTable, append(prefix(key.Workspace, stateTerm(generation.Committed)), row[:placeLen]...))
-		t.put(indexTable, append(prefix(key.Workspace, stateTerm(generation.Executed)), row[:placeLen]...), []byte(key.ID))
+		t.unlist(key.Workspace, stateTerm(generation.Committed), row[:placeLen])
+		t.list(key.Workspace, stateTerm(generation.Executed), row[:placeLen], key.ID)
 	}
 }
 

@@ -52,26 +52,26 @@ func placeOf(h ledger.Header, seq uint64) []byte { return slices.Concat(moment(h
 // applyRecords projects the next records of a generation or of a screened request.
 func (t tables) applyRecords(run []*change) {
 	head := run[0]
-	key, name := rowKey(head.Header), []byte(rowName(head.Header))
-	row, store := t.get(generationsTable, key), t.set
-	first := row == nil
-	if first {
-		row, store = placeOf(head.Header, head.Seq), t.add
-	}
+	key, name := rowKey(head.Header), rowName(head.Header)
+	var first bool
 	var decision generation.Phase
-	for _, c := range run {
-		row = binary.BigEndian.AppendUint64(row, c.Seq) // a stored value has no spare room
-		if n := len(c.Transitions); n > 0 && c.Transitions[n-1].State.Decided() {
-			decision = c.Transitions[n-1].State
+	place := t.changeRow(key, func(row []byte) []byte {
+		if first = row == nil; first {
+			row = placeOf(head.Header, head.Seq)
 		}
-	}
-	store(generationsTable, key, row)
+		row = slices.Grow(row, 8*len(run))
+		for _, c := range run {
+			row = binary.BigEndian.AppendUint64(row, c.Seq)
+			if n := len(c.Transitions); n > 0 && c.Transitions[n-1].State.Decided() {
+				decision = c.Transitions[n-1].State
+			}
+		}
+		return row
+	})[:placeLen]
 
-	place := row[:placeLen]
-	entry := func(term string) []byte { return append(prefix(head.Workspace, term), place...) }
 	if first {
 		for _, term := range head.terms() {
-			t.add(indexTable, entry(term), name)
+			t.list(head.Workspace, term, place, name)
 		}
 		if !head.Bare {
 			t.add(agingTable, place, key)
@@ -80,13 +80,13 @@ func (t tables) applyRecords(run []*change) {
 	switch {
 	case head.Generation == "":
 	case first:
-		if t.add(indexTable, entry(stateTerm(decision)), name); decision == "" {
+		if t.list(head.Workspace, stateTerm(decision), place, name); decision == "" {
 			t.add(undecidedTable, key, nil)
 		}
 	case decision != "":
 		t.delete(undecidedTable, key)
-		t.delete(indexTable, entry(stateTerm(generation.Received)))
-		t.put(indexTable, entry(stateTerm(decision)), name)
+		t.unlist(head.Workspace, stateTerm(generation.Received), place)
+		t.list(head.Workspace, stateTerm(decision), place, name)
 	}
 	for _, c := range run {
 		t.add(recordsTable, number(c.Seq), c.data)

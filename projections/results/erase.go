@@ -40,12 +40,12 @@ func (t tables) applyTombstone(c *change) {
 // records.
 func (t tables) forget(h ledger.Header) []ledger.Entry {
 	key := rowKey(h)
-	row := bytes.Clone(t.get(generationsTable, key))
+	row := t.row(key)
 	if row == nil {
 		return nil
 	}
 	place, chain := row[:placeLen], t.chain(row)
-	t.delete(generationsTable, key)
+	t.changeRow(key, func([]byte) []byte { return nil })
 	t.delete(undecidedTable, key)
 	t.delete(agingTable, place)
 	var terms []string
@@ -57,10 +57,10 @@ func (t tables) forget(h ledger.Header) []ledger.Entry {
 		terms = append(terms, c.terms()...)
 		t.delete(feedTable, append(prefix(h.Workspace), number(e.Seq)...))
 		t.delete(chargesTable, chargeKey(c, place))
-		t.eachMatch(c, func(place []byte, _ Match, entries [][]byte) {
+		t.eachMatch(c, func(place []byte, _ Match, terms []string) {
 			t.delete(matchesTable, place)
-			for _, entry := range entries {
-				t.delete(indexTable, entry)
+			for _, term := range terms {
+				t.unlist(c.Workspace, term, place)
 			}
 		})
 		for _, id := range c.ActionIDs {
@@ -68,7 +68,7 @@ func (t tables) forget(h ledger.Header) []ledger.Entry {
 		}
 	}
 	for _, term := range terms {
-		t.delete(indexTable, append(prefix(h.Workspace, term), place...))
+		t.unlist(h.Workspace, term, place)
 	}
 	return chain
 }

@@ -35,25 +35,21 @@ func (q MatchQuery) terms() []string {
 }
 
 func (t tables) applyMatches(c *change) {
-	t.eachMatch(c, func(place []byte, m Match, entries [][]byte) {
+	t.eachMatch(c, func(place []byte, m Match, terms []string) {
 		t.put(matchesTable, place, encode(m))
-		for _, entry := range entries {
-			t.put(indexTable, entry, nil)
+		for _, term := range terms {
+			t.list(c.Workspace, term, place, "")
 		}
 	})
 }
 
-// eachMatch gives each match a place of its own beside its record's, and its keys in
+// eachMatch gives each match a place of its own beside its record's, and its terms in
 // the index.
-func (tables) eachMatch(c *change, each func(place []byte, m Match, entries [][]byte)) {
+func (tables) eachMatch(c *change, each func(place []byte, m Match, terms []string)) {
 	for i, m := range c.Matches {
 		place := slices.Concat(moment(c.At), number(c.Seq<<16|uint64(i)))
-		var entries [][]byte
 		q := MatchQuery{Generation: c.Generation, Rule: m.Rule, Entity: m.Entity, Action: string(m.Action), Stage: string(m.Stage), Policy: c.Policy}
-		for _, term := range append(q.terms(), anyMatchTerm) {
-			entries = append(entries, append(prefix(c.Workspace, term), place...))
-		}
-		each(place, Match{hex.EncodeToString(place), c.At, c.Generation, c.Policy, c.PolicyVersion, m}, entries)
+		each(place, Match{hex.EncodeToString(place), c.At, c.Generation, c.Policy, c.PolicyVersion, m}, append(q.terms(), anyMatchTerm))
 	}
 }
 

@@ -47,14 +47,22 @@ func (s *Store) catchUp(ctx context.Context) error {
 	if err := s.agree(ctx, position, hash); err != nil {
 		return err
 	}
-	err = s.replay(ctx, position+1)
-	s.received.Rise(last)
-	s.projected.Rise(last)
+	if position == 0 && last > 0 {
+		err = s.build(ctx)
+	} else {
+		err = s.replay(ctx, position+1, func(b batch) error { s.batch = b; return s.flush() }) // nobody else has the store yet
+	}
+	if err != nil {
+		return err
+	}
+	err = s.view(func(t tables) error { position, _ = t.position(); return nil })
+	s.received.Rise(max(last, position))
+	s.projected.Rise(max(last, position))
 	return err
 }
 
 // replay decodes each batch while the one before it is being written.
-func (s *Store) replay(ctx context.Context, from uint64) error {
+func (s *Store) replay(ctx context.Context, from uint64, write func(batch) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	full := make(chan batch)
 	group.Go(func() error {
@@ -77,18 +85,16 @@ func (s *Store) replay(ctx context.Context, from uint64) error {
 			}
 			return nil
 		})
-		if err != nil {
+		if err != nil || len(b.changes) == 0 {
 			return err
 		}
 		return send()
 	})
 	group.Go(func() error {
 		for b := range full {
-			s.batch = b // nobody else has the store yet
-			if err := s.flush(); err != nil {
+			if err := write(b); err != nil {
 				return err
 			}
-			s.received.Rise(s.projected.At())
 		}
 		return nil
 	})
@@ -234,9 +240,10 @@ func (s *Store) write() error {
 	}
 	last := changes[len(changes)-1]
 	err := s.update(func(t tables) error {
+		t.backlog = newBacklog()
 		t.applyAll(changes)
-		t.put(metaTable, []byte("position"), append(number(last.Seq), last.Hash...))
-		return nil
+		t.setPosition(last)
+		return t.backlog.drain(func(step func(tables)) error { step(t); return nil })
 	})
 	if err != nil {
 		return err

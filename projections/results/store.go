@@ -79,6 +79,9 @@ type change struct {
 // once the projection has caught up, and keeps it up to date until Close.
 func Open(ctx context.Context, path string, source Source, log *slog.Logger) (*Store, error) {
 	s := &Store{path: path, source: source, log: log}
+	if err := Remove(path + unfinished); err != nil {
+		return nil, err
+	}
 	if err := s.open(); err != nil {
 		return nil, err
 	}
@@ -114,18 +117,23 @@ func (s *Store) Position() uint64 { return s.projected.At() }
 // a larger one, damage is found by the read that meets it.
 const checkUpTo = 256 << 20
 
-func (s *Store) open() error {
-	err := s.guard(func() (err error) {
-		s.db, err = bolt.Open(s.path, 0o600, &bolt.Options{Timeout: time.Second, FreelistType: bolt.FreelistMapType})
+func (s *Store) openFile() error {
+	return s.guard(func() error {
+		db, err := bolt.Open(s.path, 0o600, &bolt.Options{Timeout: time.Second, FreelistType: bolt.FreelistMapType})
 		if _, denied := errors.AsType[*fs.PathError](err); err != nil && !denied {
 			return s.damaged(err)
+		} else if err == nil {
+			s.db = db
 		}
 		return err
 	})
-	if err != nil {
+}
+
+func (s *Store) open() error {
+	if err := s.openFile(); err != nil {
 		return err
 	}
-	err = s.update(func(t tables) error {
+	err := s.update(func(t tables) error {
 		if t.tx.Size() <= checkUpTo {
 			t.readAll()
 		}

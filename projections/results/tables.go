@@ -68,9 +68,11 @@ type tables struct {
 	tx *bolt.Tx
 	// opened has the buckets that were asked for, each with a cursor for look-ups.
 	opened map[string]*bolt.Cursor
+	// backlog is set while records are applied.
+	backlog *backlog
 }
 
-func newTables(tx *bolt.Tx) tables { return tables{tx, map[string]*bolt.Cursor{}} }
+func newTables(tx *bolt.Tx) tables { return tables{tx: tx, opened: map[string]*bolt.Cursor{}} }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -97,6 +99,9 @@ func (t tables) seeker(table string) *bolt.Cursor {
 		panic("the table " + table + " is missing")
 	}
 	b.FillPercent = 0.9 // most keys only grow
+	if table == recordsTable || table == agingTable {
+		b.FillPercent = 1
+	}
 	t.opened[table] = b.Cursor()
 	return t.opened[table]
 }
@@ -198,6 +203,10 @@ func (t tables) position() (seq uint64, hash string) {
 		return binary.BigEndian.Uint64(v), string(v[8:])
 	}
 	return 0, ""
+}
+
+func (t tables) setPosition(last *change) {
+	t.put(metaTable, []byte("position"), append(number(last.Seq), last.Hash...))
 }
 
 // entries copies out a generation's records. There are none for an unknown key.
