@@ -151,37 +151,48 @@ func (g *gate) accountOf(c access.Caller) (*server.Account, error) {
 	if err != nil {
 		return nil, err
 	}
-	var inside *nats.Conn
-	if !c.IsView() {
-		if inside, err = g.enter(c.Standing(), account); err != nil {
-			return nil, err
-		}
-	}
 	service := g.server.ns.GlobalAccount()
 	for _, u := range uses {
 		switch subjects := subjectsOf(c, u.family); {
 		case u.who.Admit(c) != nil:
 		case u.verb == publishing:
-			err = cmp.Or(err, g.relayEvents(account, inside, subjects), inside.Flush())
+			err = cmp.Or(err, g.relayEvents(c.Standing(), account, subjects))
 		case u.verb == requesting:
 			err = cmp.Or(err, account.AddServiceImport(service, subjects, subjects))
 		case u.verb == subscribing:
 			// A mapping catches what is sent inside the account, and not what is imported.
 			err = cmp.Or(err, account.AddStreamImport(service, subjects, ""), account.AddMapping(u.family+">", nowhere+">"))
 		case u.verb == consuming:
-			p := &porter{caller: c, account: account, streams: service, inside: inside, service: g.service}
-			err = cmp.Or(err, p.start())
+			err = cmp.Or(err, g.postPorter(c, account))
 		}
 	}
 	if err == nil {
 		g.accounts[owner] = account
+		if !c.IsView() {
+			context.AfterFunc(c.Standing(), func() { g.forget(owner) })
+		}
 	}
 	return account, err
 }
 
+func (g *gate) forget(owner any) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	delete(g.accounts, owner)
+}
+
+func (g *gate) postPorter(c access.Caller, account *server.Account) error {
+	inside, err := g.enter(c.Standing(), account, g.server.ns)
+	if err != nil {
+		return err
+	}
+	p := &porter{caller: c, account: account, streams: g.server.ns.GlobalAccount(), inside: inside, service: g.service}
+	return p.start()
+}
+
 // enter connects this process to a key's account, for as long as the key stands.
-func (g *gate) enter(standing context.Context, account *server.Account) (*nats.Conn, error) {
-	inside, err := g.server.dial(account.Name, ownInbox)
+func (g *gate) enter(standing context.Context, account *server.Account, pipes nats.InProcessConnProvider) (*nats.Conn, error) {
+	inside, err := g.server.dial(account.Name, pipes)
 	if err != nil {
 		return nil, err
 	}
@@ -191,7 +202,6 @@ func (g *gate) enter(standing context.Context, account *server.Account) (*nats.C
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		delete(g.inside, inside)
-		delete(g.accounts, standing)
 	})
 	return inside, nil
 }

@@ -1,6 +1,9 @@
 package jetstream
 
 import (
+	"cmp"
+	"context"
+	"net"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,13 +22,15 @@ func carriable(m *nats.Msg) bool {
 // acknowledgements back. A service import would do the same at several times the
 // cost: it adds a JSON header to each event, and sets up a route for each reply.
 //
-// It never waits, but where messages queue up it joins those of one generation, since
-// JetStream's cost is per message. They then share an acknowledgement.
+// Where messages queue up it joins those of one generation, since JetStream's cost is
+// per message. They then share an acknowledgement.
 //
 // Headers stay behind. Some would have the server publish where they say, and a
 // Nats-Msg-Id could shadow another producer's.
 type relay struct {
 	inside, service *nats.Conn
+	server          *server.Server
+	cadence         cadence
 	// back is the prefix under which the service's account reaches the key's.
 	back string
 
@@ -56,22 +61,31 @@ const (
 	maxSent = 1 << 16
 )
 
-func (g *gate) relayEvents(account *server.Account, inside *nats.Conn, subjects string) error {
+func (g *gate) relayEvents(standing context.Context, account *server.Account, subjects string) (err error) {
 	r := &relay{
-		inside: inside, service: g.service, back: "_DRAFTGATE_TO." + account.Name + ".",
+		server: g.server.ns, service: g.service, back: "_DRAFTGATE_TO." + account.Name + ".",
 		open: map[string]*parcel{}, sent: map[uint64][]string{},
+	}
+	if r.inside, err = g.enter(standing, account, r); err != nil {
+		return err
 	}
 	if err := account.AddMappedStreamImport(g.server.ns.GlobalAccount(), r.back+">", ">"); err != nil {
 		return err
 	}
-	if _, err := inside.Subscribe(joinedAcks+"*", r.acknowledge); err != nil {
+	if _, err := r.inside.Subscribe(joinedAcks+"*", r.acknowledge); err != nil {
 		return err
 	}
-	sub, err := inside.Subscribe(subjects, r.take)
+	sub, err := r.inside.Subscribe(subjects, r.take)
 	if err != nil {
 		return err
 	}
-	return sub.SetPendingLimits(nats.DefaultSubPendingMsgsLimit, 2*maxPayload)
+	return cmp.Or(sub.SetPendingLimits(nats.DefaultSubPendingMsgsLimit, 2*maxPayload), r.inside.Flush())
+}
+
+// InProcessConn implements nats.InProcessConnProvider.
+func (r *relay) InProcessConn() (net.Conn, error) {
+	conn, err := r.server.InProcessConn()
+	return beatConn{conn, &r.cadence}, err
 }
 
 func (r *relay) take(m *nats.Msg) {
@@ -104,6 +118,7 @@ func (r *relay) gather(m *nats.Msg) {
 }
 
 func (r *relay) send(p *parcel) {
+	r.cadence.note(p.subject)
 	var reply string
 	if len(p.replies) == 1 {
 		reply = r.back + p.replies[0]

@@ -1,7 +1,6 @@
 package jetstream
 
 import (
-	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -108,12 +107,12 @@ func (s *Server) Healthy() error {
 }
 
 // Dial opens the service's own connection, which needs no socket.
-func (s *Server) Dial() (*nats.Conn, error) { return s.dial("", ownInbox) }
+func (s *Server) Dial() (*nats.Conn, error) { return s.dial(server.DEFAULT_GLOBAL_ACCOUNT, s.ns) }
 
-// dial connects this process to an account, or with "" to the service's.
-func (s *Server) dial(account, inbox string) (*nats.Conn, error) {
-	return nats.Connect("", nats.InProcessServer(s.ns), nats.UserInfo(cmp.Or(account, server.DEFAULT_GLOBAL_ACCOUNT), s.gate.password), nats.Name("draftgate"),
-		nats.CustomInboxPrefix(inbox), nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond), nats.NoCallbacksAfterClientClose())
+// dial connects this process to an account.
+func (s *Server) dial(account string, pipes nats.InProcessConnProvider) (*nats.Conn, error) {
+	return nats.Connect("", nats.InProcessServer(pipes), nats.UserInfo(account, s.gate.password), nats.Name("draftgate"),
+		nats.CustomInboxPrefix(ownInbox), nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond), nats.NoCallbacksAfterClientClose())
 }
 
 // Pipe opens a connection for a client that came some other way than by Listen. It

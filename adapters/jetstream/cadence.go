@@ -1,0 +1,85 @@
+package jetstream
+
+import (
+	"net"
+	"sync"
+	"time"
+)
+
+// cadence lets the events of many slow streams enter the inbox together. On its own, each
+// event wakes a dozen goroutines on its way, which costs several times its handling.
+//
+// The beat is a quarter of the gap between the events of the fastest stream. So a producer
+// who waits for each acknowledgement shortens it, until it holds nobody up.
+type cadence struct {
+	mu sync.Mutex
+	// now and before count the messages of each subject, in this period and the last.
+	now, before map[string]int
+	ends        time.Time
+	beat        time.Duration
+}
+
+const (
+	period = 100 * time.Millisecond
+	// Timers are no finer than minBeat.
+	minBeat, maxBeat = time.Millisecond, 5 * time.Millisecond
+	// With fewer streams than this, a beat would gather next to nothing.
+	minStreams = 8
+)
+
+// note counts a message.
+func (c *cadence) note(subject string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if now := time.Now(); now.After(c.ends) {
+		if now.Sub(c.ends) > period {
+			c.now = nil
+		}
+		c.beat = c.measure()
+		c.now, c.before, c.ends = make(map[string]int, len(c.now)), c.now, now.Add(period)
+	}
+	c.now[subject]++
+}
+
+// measure counts as streams only the generations that sent in both periods.
+func (c *cadence) measure() time.Duration {
+	streams, most := 0, 0
+	for subject, messages := range c.now {
+		if c.before[subject] > 0 {
+			streams, most = streams+1, max(most, messages)
+		}
+	}
+	if streams < minStreams || period/time.Duration(4*most) < minBeat {
+		return 0
+	}
+	return min(period/time.Duration(4*most), maxBeat)
+}
+
+// wait returns at the next beat, or at once if there is none.
+func (c *cadence) wait() {
+	c.mu.Lock()
+	beat, ends := c.beat, c.ends
+	c.mu.Unlock()
+	if now := time.Now(); beat > 0 && now.Sub(ends) < period {
+		time.Sleep(now.Truncate(beat).Add(beat).Sub(now))
+	}
+}
+
+// beatConn is a connection to the embedded server that reads on the beat. The server's
+// writer stays blocked meanwhile, so further messages queue behind it and wake nobody.
+type beatConn struct {
+	net.Conn
+	cadence *cadence
+}
+
+// A read that took longer than this had found nothing queued.
+const idleRead = 100 * time.Microsecond
+
+func (c beatConn) Read(p []byte) (int, error) {
+	began := time.Now()
+	n, err := c.Conn.Read(p)
+	if n < len(p) && time.Since(began) > idleRead {
+		c.cadence.wait()
+	}
+	return n, err
+}
