@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -77,7 +76,11 @@ func Setup(ctx context.Context, nc *nats.Conn, limits domain.Limits, keepDrafts 
 	if err := errors.Join(inboxErr, framesErr, ledgerErr); err != nil {
 		return nil, err
 	}
-	return &Streams{&Inbox{stream: inbox}, &Frames{frames}, ledger}, nil
+	in, err := openInbox(ctx, inbox)
+	if err != nil {
+		return nil, err
+	}
+	return &Streams{in, &Frames{frames}, ledger}, nil
 }
 
 // stream is what the three logs share.
@@ -86,6 +89,8 @@ type stream struct {
 	nc     *nats.Conn
 	api    js.JetStream
 	handle js.Stream
+	// clustered says that replicas may answer for it, and those may be behind.
+	clustered bool
 }
 
 const errCodeNoPeers js.ErrorCode = 10005
@@ -100,7 +105,8 @@ func setup(ctx context.Context, nc *nats.Conn, cfg js.StreamConfig) (stream, err
 	if nc.Opts.InProcessServer == nil {
 		cfg.PersistMode = js.DefaultPersistMode
 	}
-	if nc.ConnectedClusterName() != "" {
+	clustered := nc.ConnectedClusterName() != ""
+	if clustered {
 		cfg.Replicas = 3
 	}
 	handle, err := api.CreateOrUpdateStream(ctx, cfg)
@@ -114,7 +120,7 @@ func setup(ctx context.Context, nc *nats.Conn, cfg js.StreamConfig) (stream, err
 	if err != nil {
 		return stream{}, fmt.Errorf("setting up the stream %s: %w", cfg.Name, err)
 	}
-	return stream{cfg.Name, nc, api, handle}, nil
+	return stream{cfg.Name, nc, api, handle, clustered}, nil
 }
 
 // state takes a handle of its own, since Info on a shared one is a data race.
@@ -135,60 +141,4 @@ func unavailable(ctx context.Context, err error) error {
 		return err
 	}
 	return errors.Join(domain.Errorf(domain.CodeUnavailable, "NATS does not answer at the moment; it is safe to ask again"), err)
-}
-
-// dismiss deletes a consumer without waiting, as a stream allows only so many. If the
-// request is lost, the consumer expires.
-func (s stream) dismiss(consumer string) {
-	_ = s.nc.PublishRequest(js.DefaultAPIPrefix+"CONSUMER.DELETE."+s.name+"."+consumer, s.nc.NewInbox(), nil)
-}
-
-// errDone ends a consume without an error.
-var errDone = errors.New("done")
-
-// consume hands each message from the sequence number from on to each, in order.
-// It returns when each fails or ctx ends, and if finite, also at the stream's end.
-// No call of each outlasts it.
-func (s stream) consume(ctx context.Context, from uint64, finite bool, each func(js.Msg, *js.MsgMetadata) error) error {
-	consumer, err := s.handle.OrderedConsumer(ctx, js.OrderedConsumerConfig{
-		DeliverPolicy: js.DeliverByStartSequencePolicy, OptStartSeq: from, InactiveThreshold: 30 * time.Second,
-	})
-	if err != nil {
-		return err
-	}
-	defer s.dismiss(consumer.CachedInfo().Name)
-	if finite && consumer.CachedInfo().NumPending == 0 {
-		return nil
-	}
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	var calling sync.Mutex
-	running, err := consumer.Consume(func(m js.Msg) {
-		calling.Lock()
-		defer calling.Unlock()
-		if ctx.Err() != nil {
-			return
-		}
-		meta, err := m.Metadata()
-		if err == nil {
-			err = each(m, meta)
-		}
-		if err == nil && finite && meta.NumPending == 0 {
-			err = errDone
-		}
-		if err != nil {
-			stop(err)
-		}
-	}, js.PullMaxMessagesWithBytesLimit(4096, maxPayload+1<<20), js.PullHeartbeat(time.Second)) // a consumer dies with its server
-	if err != nil {
-		return err
-	}
-	<-ctx.Done()
-	running.Stop()
-	calling.Lock()
-	defer calling.Unlock()
-	if err := context.Cause(ctx); !errors.Is(err, errDone) {
-		return err
-	}
-	return nil
 }
