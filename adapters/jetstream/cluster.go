@@ -26,12 +26,17 @@ const (
 	nodeSubjects   = "draftgate.node."
 	askSubjects    = "draftgate.ask."
 	secretSubjects = "draftgate.secret."
+	// unfitMark ends the subject of a second message, which ages out like the lease.
+	unfitMark = "-unfit"
 )
 
 // Cluster is how the nodes find and ask each other. A lease is a message that ages
 // out, so the servers' clock alone decides who is alive.
 type Cluster struct {
 	stream
+	// Fit, if set, fails while this node should leave the inbox to another.
+	Fit func() error
+
 	node      string
 	questions *nats.Subscription
 	// frames publishes without waiting, and reports failures to lost.
@@ -78,6 +83,11 @@ func (c *Cluster) Join(e *engine.Engine) (err error) {
 
 // Beat implements engine.Cluster.
 func (c *Cluster) Beat(ctx context.Context) ([]string, error) {
+	if c.Fit != nil && c.Fit() != nil {
+		if _, err := c.api.Publish(ctx, nodeSubjects+c.node+unfitMark, nil); err != nil {
+			return nil, err
+		}
+	}
 	if _, err := c.api.Publish(ctx, nodeSubjects+c.node, nil); err != nil {
 		return nil, err
 	}
@@ -85,11 +95,17 @@ func (c *Cluster) Beat(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	nodes := slices.Sorted(maps.Keys(info.State.Subjects))
-	for i, subject := range nodes {
-		nodes[i] = strings.TrimPrefix(subject, nodeSubjects)
+	var fit, unfit []string
+	for _, subject := range slices.Sorted(maps.Keys(info.State.Subjects)) {
+		switch node := strings.TrimPrefix(subject, nodeSubjects); {
+		case strings.HasSuffix(node, unfitMark):
+		case info.State.Subjects[subject+unfitMark] > 0:
+			unfit = append(unfit, node)
+		default:
+			fit = append(fit, node)
+		}
 	}
-	return nodes, nil
+	return append(fit, unfit...), nil
 }
 
 // Leave implements engine.Cluster. If it fails, the lease runs out.

@@ -19,7 +19,8 @@ type Cluster interface {
 	Node() string
 	// Join has e Answer the other nodes, and Hear of every record from now on.
 	Join(e *Engine) error
-	// Beat renews this node's lease, and returns the nodes whose leases hold, sorted.
+	// Beat renews this node's lease, and returns the nodes whose leases hold, oldest
+	// first, but with those that are unfit to lead at the end.
 	Beat(ctx context.Context) ([]string, error)
 	// Leave gives up the lease.
 	Leave(ctx context.Context)
@@ -41,7 +42,7 @@ func (e *Engine) node() string {
 	return e.cfg.Cluster.Node()
 }
 
-// roster is what a node last knew of the cluster. The oldest node leads.
+// roster is what a node last knew of the cluster. The first node leads.
 type roster struct {
 	nodes []string
 	// at is when the lease was last renewed, and since when it has held without a break.
@@ -83,10 +84,16 @@ func (e *Engine) beat(ctx context.Context) error {
 func (e *Engine) keepLease() {
 	tick := time.NewTicker(BeatEvery)
 	defer tick.Stop()
-	for {
+	for failing := false; ; {
 		select {
 		case <-tick.C:
-			_ = e.beat(e.life) // Ready tells of a lease that has run out
+			since := e.roster.Load().since
+			err := e.beat(e.life)
+			late := err != nil || !e.heldSince(since)
+			if late && !failing && e.life.Err() == nil {
+				e.cfg.Log.Warn("this node's lease was not renewed in time", "error", err)
+			}
+			failing = late
 		case <-e.life.Done():
 			return
 		}
@@ -101,7 +108,7 @@ type term struct {
 	lease time.Time
 }
 
-// watchRoster leads whenever this node is the oldest, and then takes over what dead
+// watchRoster leads whenever this node is the first, and then takes over what dead
 // nodes have left.
 func (e *Engine) watchRoster() {
 	var current *term
@@ -172,6 +179,9 @@ func (e *Engine) lead(ctx context.Context) (*term, error) {
 	defer fail(nil)
 	defer context.AfterFunc(leading, func() { fail(nil) })()
 	err := e.resume(ctx)
+	if err == nil {
+		err = e.cfg.Inbox.Shelved(ctx, fold)
+	}
 	if err != nil {
 		close(over)
 	} else {

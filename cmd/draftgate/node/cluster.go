@@ -61,6 +61,7 @@ func (n *Node) startEngine(ctx context.Context, nc *nats.Conn, store *results.St
 		if err != nil {
 			return nil, err
 		}
+		cluster.Fit = store.Ready
 		hub.Mirror(cluster)
 		life, end := context.WithCancel(context.Background())
 		n.onClose(end)
