@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"slices"
 	"strings"
 	"time"
@@ -48,7 +49,14 @@ func (x External) Dial(log *slog.Logger) (*nats.Conn, error) {
 	if x.Cert != "" {
 		opts = append(opts, nats.ClientCert(x.Cert, x.Key))
 	}
-	nc, err := nats.Connect(x.URL, opts...)
+	// The short timeout is for leaving a silent server. A busy one must not fail the start.
+	nc, err := backoff.Retry(context.Background(), func() (*nats.Conn, error) {
+		nc, err := nats.Connect(x.URL, opts...)
+		if slow, ok := errors.AsType[net.Error](err); !ok || !slow.Timeout() {
+			return nc, backoff.Permanent(err)
+		}
+		return nil, err
+	}, backoff.WithMaxElapsedTime(requestTimeout))
 	if err != nil {
 		return nil, fmt.Errorf("connecting to --nats-url: %w", err)
 	}
@@ -130,9 +138,11 @@ func askServers(ctx context.Context, nc *nats.Conn) (reports []serverReport) {
 		return nil
 	}
 	defer func() { _ = replies.Unsubscribe() }()
-	ctx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+	// Without the import the refusal comes at once, so the first may take its time.
+	// Nothing says how many more will come.
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	for m, err := replies.NextMsgWithContext(ctx); err == nil; m, err = replies.NextMsgWithContext(ctx) {
+	for m, err := replies.NextMsgWithContext(ctx); err == nil; m, err = replies.NextMsg(500 * time.Millisecond) {
 		var r serverReport
 		if json.Unmarshal(m.Data, &r) == nil && r.Data.JetStream.Config != nil {
 			reports = append(reports, r)
