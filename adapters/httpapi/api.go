@@ -40,8 +40,9 @@ type API struct {
 	DialNATS func() (net.Conn, error)
 	// Reload reads the configuration again, and names the changes that need a restart.
 	Reload func(context.Context) (needRestart []string, err error)
-	// BackUp adds all but the ledger to a backup.
-	BackUp func(context.Context, *backup.Writer) error
+	// BackUpSecrets and BackUpDrafts add what the ledger does not hold to a backup.
+	BackUpSecrets func(*backup.Writer) error
+	BackUpDrafts  func(context.Context, *backup.Writer) error
 	// Restores tell the feed's cursors from those of a history that was lost.
 	Restores ledger.Restores
 	// Resumed counts a viewer who resumes a draft.

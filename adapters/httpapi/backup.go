@@ -23,7 +23,7 @@ func (a *API) backup(c *call) error {
 	c.w.Header().Set("Content-Type", "application/gzip")
 	c.w.Header().Set("Draftgate-Last-Seq", strconv.FormatUint(last, 10))
 	out := bufio.NewWriterSize(callWriter{c}, 64<<10)
-	if err := a.writeBackup(ctx, out, last); err != nil || out.Flush() != nil {
+	if err := a.writeBackup(ctx, out, last, c.caller.Own()); err != nil || out.Flush() != nil {
 		if ctx.Err() == nil {
 			a.Log.Warn("a backup broke off", "error", err)
 		}
@@ -33,12 +33,17 @@ func (a *API) backup(c *call) error {
 	return nil
 }
 
-func (a *API) writeBackup(ctx context.Context, to io.Writer, last uint64) error {
+// writeBackup gives the secrets to the server's own key alone. With them any other could
+// act as that one, and make view tokens after it was revoked.
+func (a *API) writeBackup(ctx context.Context, to io.Writer, last uint64, own bool) error {
 	w, err := backup.NewWriter(to, time.Now())
+	if err == nil && own {
+		err = a.BackUpSecrets(w)
+	}
 	if err != nil {
 		return err
 	}
-	if err := a.BackUp(ctx, w); err != nil {
+	if err := a.BackUpDrafts(ctx, w); err != nil {
 		return err
 	}
 	if err := a.readMended(ctx, last, w.Record); err != nil {

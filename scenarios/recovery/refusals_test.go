@@ -90,6 +90,32 @@ func TestOnlyTheServersAdminGetsABackup(t *testing.T) {
 	}
 }
 
+func TestOnlyTheServersOwnKeyGetsTheSecrets(t *testing.T) {
+	w := newWorld(t)
+	lost, s := rig.Node(t, w.yaml), w.stopped()
+	send(t, lost, "g", rig.Answer("{}", "Hello")...)
+	secretsIn := func(path string) int {
+		data, err := os.ReadFile(path)
+		rig.Check(t, err)
+		summary, err := backup.Check(bytes.NewReader(data), func(uint64) {})
+		rig.Check(t, err)
+		return len(summary.Secrets)
+	}
+	own, ownToken := backUp(t, lost), lost.Token
+	lost.Token = lost.Must(t, "POST", "/v1/keys", `{"name":"nightly","roles":["admin"]}`).Get("token").Str
+	file := backUp(t, lost)
+	if all, none := secretsIn(own), secretsIn(file); all != 3 || none != 0 {
+		t.Fatalf("the server's own key gets %d secrets and another admin %d, want 3 and 0", all, none)
+	}
+	succeeds(t, nil, "restore", file, "--data", s.Data)
+	rig.Check(t, s.Start())
+	if want(t, s, generation("g"), "result.text=Hello"); s.Token == ownToken {
+		t.Error("the admin key was not made anew")
+	}
+	s.Token = lost.Token
+	want(t, s, generation("g"), "result.text=Hello")
+}
+
 func TestAnUnfinishedRestoreIsNotServedAndCanBeRepeated(t *testing.T) {
 	w := newWorld(t)
 	lost, s := rig.Node(t, w.yaml), w.stopped()

@@ -25,7 +25,7 @@ func (n *Node) checkRestored(ctx context.Context, nc *nats.Conn) error {
 }
 
 func (n *Node) offerBackups(api *httpapi.API, streams *jetstream.Streams) {
-	api.BackUp = func(ctx context.Context, w *backup.Writer) error {
+	api.BackUpSecrets = func(w *backup.Writer) error {
 		for _, name := range secrets {
 			value, err := datadir.ReadSecret(n.dir.Path(name))
 			if err == nil {
@@ -35,7 +35,8 @@ func (n *Node) offerBackups(api *httpapi.API, streams *jetstream.Streams) {
 				return err
 			}
 		}
-		return streams.Frames.Dump(ctx, w.Frame)
+		return nil
 	}
+	api.BackUpDrafts = func(ctx context.Context, w *backup.Writer) error { return streams.Frames.Dump(ctx, w.Frame) }
 	api.Restores = api.Engine.Restores()
 }
