@@ -1,8 +1,11 @@
 package jetstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -82,18 +85,49 @@ func (l *Ledger) Append(ctx context.Context, h ledger.Header, data []byte, after
 }
 
 // Load implements engine.Ledger.
+//
+// It reads a generation's two subjects by their names. Asked for the next message that
+// fits a wildcard, a server with many subjects opens every later block of the stream.
 func (l *Ledger) Load(ctx context.Context, h ledger.Header) ([]ledger.Entry, error) {
-	_, chain := address(h)
+	to, chain := address(h)
+	if to == chain {
+		return l.readSubject(ctx, to, math.MaxUint64)
+	}
+	// The two reads are of one moment if the chain ends in the same record before and after.
 	var entries []ledger.Entry
-	for from := uint64(1); ; {
-		m, err := l.handle.GetMsg(ctx, from, js.WithGetMsgSubject(chain))
+	for end := uint64(0); ; {
+		last, err := l.handle.GetLastMsgForSubject(ctx, chain)
 		if errors.Is(err, js.ErrMsgNotFound) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		} else if last.Sequence == end {
+			slices.SortFunc(entries, func(a, b ledger.Entry) int { return cmp.Compare(a.Seq, b.Seq) })
 			return entries, nil
+		}
+		entries, end = nil, last.Sequence
+		for _, family := range []string{ledgerSubjects, committedSubjects} {
+			some, err := l.readSubject(ctx, subject(family, h.Key()), end)
+			if err != nil {
+				return nil, err
+			}
+			entries = append(entries, some...)
+		}
+	}
+}
+
+// readSubject stops early at the sequence number end.
+func (l *Ledger) readSubject(ctx context.Context, name string, end uint64) (entries []ledger.Entry, err error) {
+	for from := uint64(1); from <= end; {
+		m, err := l.handle.GetMsg(ctx, from, js.WithGetMsgSubject(name))
+		if errors.Is(err, js.ErrMsgNotFound) {
+			break
 		} else if err != nil {
 			return nil, err
 		}
 		entries, from = append(entries, ledger.Entry{Seq: m.Sequence, Data: m.Data}), m.Sequence+1
 	}
+	return entries, nil
 }
 
 // Last implements results.Source.
