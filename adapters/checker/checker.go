@@ -21,13 +21,13 @@ import (
 type Checker struct {
 	hooks     *webhook.Client
 	models    *http.Client
-	upstreams []upstream.Upstream
+	upstreams func() []upstream.Upstream
 }
 
 var _ engine.Checker = (*Checker)(nil)
 
-// New makes a Checker whose judges answer through upstreams.
-func New(upstreams []upstream.Upstream) *Checker {
+// New makes a Checker whose judges answer through the upstreams that are in force.
+func New(upstreams func() []upstream.Upstream) *Checker {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
 	// A redirect would carry the upstream's key to wherever it points.

@@ -36,7 +36,9 @@ func check(t *testing.T, kind string, api upstream.API, q callout.Question, repl
 		reply(w, r, string(body))
 	}))
 	defer server.Close()
-	c := checker.New([]upstream.Upstream{{Name: "main", API: api, URL: server.URL, Key: private}})
+	c := checker.New(func() []upstream.Upstream {
+		return []upstream.Upstream{{Name: "main", API: api, URL: server.URL, Key: private}}
+	})
 	defer c.Close()
 	answer, err := c.Check(context.Background(), policy.Guardrail{Rule: guard.Rule{Type: kind}, Callout: policy.Callout{
 		Endpoint: policy.Endpoint{URL: server.URL + "/" + private, Secret: policy.Secret{SecretEnv: "CHECKER_SECRET"}},

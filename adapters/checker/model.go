@@ -20,7 +20,7 @@ import (
 
 // ask returns the text of a model's answer, if that is whole.
 func (c *Checker) ask(ctx context.Context, rule policy.Guardrail, system, user string) (string, error) {
-	u, ok := upstream.Pick(c.upstreams, rule.Upstream, rule.Model)
+	u, ok := upstream.Pick(c.upstreams(), rule.Upstream, rule.Model)
 	if !ok {
 		return "", errors.New("no upstream fits the rule's upstream and model")
 	}

@@ -45,15 +45,3 @@ func (c *Config) resolveUpstreams(doc document, providers []provider) error {
 	}
 	return nil
 }
-
-// KeepUpstreams puts those of a running server in place of the file's, and adds to
-// Missing if a policy cannot do with them.
-func (c *Config) KeepUpstreams(running []upstream.Upstream) {
-	c.Upstreams = running
-	if len(c.Missing) > 0 {
-		return
-	}
-	for _, p := range c.Policies.All() {
-		c.checkCalls(document{file: c.File + ", with the upstreams of the last start"}.at("policies", p.Name), p.Spec)
-	}
-}

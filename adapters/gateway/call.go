@@ -133,7 +133,7 @@ func (c *call) route() error {
 		c.dialect == dialect.Gemini && strings.ContainsFunc(inPath, isSlash) {
 		return domain.Errorf(domain.CodeInvalid, "the path does not name a model")
 	}
-	for _, u := range c.Upstreams {
+	for _, u := range c.Upstreams() {
 		if u.API == c.api() && (c.model == "" || u.Serves(c.model)) {
 			c.upstreams = append(c.upstreams, u)
 		}

@@ -30,10 +30,11 @@ import (
 
 // Config is what a Gateway needs.
 type Config struct {
-	Engine    *engine.Engine
-	Charges   Charges
-	Keys      *access.Keys
-	Upstreams []upstream.Upstream
+	Engine  *engine.Engine
+	Charges Charges
+	Keys    *access.Keys
+	// Upstreams gives those in force. A request keeps the ones that it began with.
+	Upstreams func() []upstream.Upstream
 	Policies  policy.Source
 	Limits    domain.Limits
 	// Secret seals masked thinking. It must outlive a restart, or conversations break.

@@ -6,7 +6,7 @@ import (
 )
 
 func (n *Node) checker() engine.Checker {
-	c := checker.New(n.opts.Config.Upstreams)
+	c := checker.New(n.upstreams)
 	n.onClose(c.Close)
 	return c
 }

@@ -18,10 +18,9 @@ func (n *Node) mountGateway(_ context.Context, mux *http.ServeMux, api *httpapi.
 	if err != nil {
 		return err
 	}
-	cfg := n.opts.Config
 	g, err := gateway.New(gateway.Config{
-		Engine: api.Engine, Charges: api.Results, Keys: api.Keys, Upstreams: cfg.Upstreams,
-		Policies: api.Policies, Limits: cfg.Limits, Secret: secret, Heartbeat: api.Heartbeat, Log: api.Log,
+		Engine: api.Engine, Charges: api.Results, Keys: api.Keys, Upstreams: n.upstreams,
+		Policies: api.Policies, Limits: api.Limits, Secret: secret, Heartbeat: api.Heartbeat, Log: api.Log,
 	})
 	if err != nil {
 		return err

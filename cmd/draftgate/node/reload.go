@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"reflect"
-	"slices"
 
 	"github.com/draftgate/draftgate/adapters/config"
+	"github.com/draftgate/draftgate/adapters/upstream"
 	"github.com/draftgate/draftgate/adapters/webhook"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/action"
@@ -17,15 +16,18 @@ import (
 
 // settings are what a reload replaces, beside the catalog's keys and policies.
 type settings struct {
-	origins []string
-	notify  engine.Notifier // may be nil
+	origins   []string
+	upstreams []upstream.Upstream
+	notify    engine.Notifier // may be nil
 }
 
 func (n *Node) adopt(cfg config.Config) {
-	n.current.Store(&settings{cfg.CORSOrigins, webhook.NewNotifier(n.hooks, cfg.Notify)})
+	n.current.Store(&settings{cfg.CORSOrigins, cfg.Upstreams, webhook.NewNotifier(n.hooks, cfg.Notify)})
 }
 
 func (n *Node) origins() []string { return n.current.Load().origins }
+
+func (n *Node) upstreams() []upstream.Upstream { return n.current.Load().upstreams }
 
 // notifier tells whoever the configuration names now.
 type notifier struct{ *Node }
@@ -62,16 +64,12 @@ func (n *Node) reload(ctx context.Context) (needRestart []string, err error) {
 			return nil, err
 		}
 	}
-	for name, same := range map[string]bool{
-		"limits": next.Limits == running.Limits, "retention": next.Retention == running.Retention,
-		"upstreams": reflect.DeepEqual(next.Upstreams, running.Upstreams),
-	} {
-		if !same {
-			needRestart = append(needRestart, name)
-		}
+	if next.Limits != running.Limits {
+		needRestart = append(needRestart, "limits")
 	}
-	slices.Sort(needRestart)
-	next.KeepUpstreams(running.Upstreams)
+	if next.Retention != running.Retention {
+		needRestart = append(needRestart, "retention")
+	}
 	if err := errors.Join(next.Missing...); err != nil {
 		return nil, err
 	}
