@@ -169,6 +169,6 @@ func (a *API) resolve(c *call) error {
 func (a *API) compensate(c *call) error {
 	var body decision
 	return a.decide(c, &body, &body.Note, func(by generation.By) (action.Command, error) {
-		return action.Compensate{By: by}, a.Engine.CanCompensate(c.action())
+		return action.Compensate{Digest: body.Digest, By: by}, a.Engine.CanCompensate(c.action())
 	})
 }

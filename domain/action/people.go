@@ -21,7 +21,7 @@ type Approve struct {
 func (c Approve) decide(_ *Register, a Action, now time.Time) (*Record, error) {
 	switch {
 	case c.Digest != a.Digest:
-		return conflict("the digest is not that of action %s as it stands; look at it again", a.ID)
+		return otherDigest(a)
 	case a.State == AwaitingApproval && !now.Before(a.Approval.ExpiresAt):
 		return conflict("action %s has expired", a.ID)
 	case a.State == AwaitingApproval:
@@ -34,6 +34,10 @@ func (c Approve) decide(_ *Register, a Action, now time.Time) (*Record, error) {
 	return nil, nil
 }
 
+func otherDigest(a Action) (*Record, error) {
+	return conflict("the digest is not that of action %s as it stands; look at it again", a.ID)
+}
+
 // Deny closes an action that waits for approval. A repeat changes nothing.
 type Deny struct {
 	// Digest, if set, must be the action's.
@@ -44,7 +48,7 @@ type Deny struct {
 func (c Deny) decide(_ *Register, a Action, _ time.Time) (*Record, error) {
 	switch {
 	case c.Digest != "" && c.Digest != a.Digest:
-		return conflict("the digest is not that of action %s as it stands; look at it again", a.ID)
+		return otherDigest(a)
 	case a.State == AwaitingApproval:
 		return move(Denied, "denied").by(c.By), nil
 	case a.State == Denied:
@@ -105,13 +109,17 @@ func (c Resolve) decide(_ *Register, a Action, now time.Time) (*Record, error) {
 // Compensate asks for an effect to be undone, by an action with a key of its own.
 // A repeat changes nothing, unless the compensation has failed.
 type Compensate struct {
-	By generation.By
+	// Digest, if set, must be the action's.
+	Digest string
+	By     generation.By
 }
 
 func (c Compensate) decide(g *Register, a Action, _ time.Time) (*Record, error) {
 	id := compensationID(a.ID)
 	undo, exists := g.Actions[id]
 	switch {
+	case c.Digest != "" && c.Digest != a.Digest:
+		return otherDigest(a)
 	case exists && !undo.State.Void():
 		return nil, nil
 	case a.Compensates != "":
