@@ -72,17 +72,20 @@ func (r *Row) parse(line []byte) error {
 	r.Text = *written.Text
 	for i, s := range *written.Spans {
 		switch {
-		case s.Entity == "" || s.Start == nil || s.End == nil:
+		case entityName(s.Entity) == "" || s.Start == nil || s.End == nil:
 			return fmt.Errorf(`span %d needs "entity", "start" and "end"`, i+1)
 		case *s.Start < 0 || *s.Start >= *s.End || *s.End > len(r.Text):
 			return fmt.Errorf("span %d must have 0 <= start < end <= %d, the bytes of its text", i+1, len(r.Text))
 		case !boundary(r.Text, *s.Start) || !boundary(r.Text, *s.End):
 			return fmt.Errorf("span %d begins or ends inside a character; offsets count UTF-8 bytes", i+1)
 		}
-		r.Spans = append(r.Spans, Span{s.Entity, *s.Start, *s.End})
+		r.Spans = append(r.Spans, Span{entityName(s.Entity), *s.Start, *s.End})
 	}
 	return nil
 }
+
+// entityName lets a label such as EMAIL meet the hits of email.
+func entityName(written string) string { return strings.ToLower(strings.TrimSpace(written)) }
 
 //go:embed bundled.txt
 var bundled string

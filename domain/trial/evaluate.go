@@ -117,7 +117,7 @@ func find(g *guard.Guard, stage guard.Stage, row Row) (hits []Span, err error) {
 		return nil, domain.Errorf(domain.CodeLimit, "line %d of the corpus: it has %d matches or more; split the text", row.Line, guard.MaxMatches)
 	}
 	for _, m := range verdict.Matches {
-		hits = append(hits, Span{cmp.Or(m.Entity, m.Rule), m.Start, m.End})
+		hits = append(hits, Span{entityName(cmp.Or(m.Entity, m.Rule)), m.Start, m.End})
 	}
 	slices.SortFunc(hits, func(a, b Span) int { return cmp.Or(a.Start-b.Start, a.End-b.End, cmp.Compare(a.Entity, b.Entity)) })
 	return slices.Compact(hits), err

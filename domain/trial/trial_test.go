@@ -96,6 +96,14 @@ func TestScores(t *testing.T) {
 	}
 }
 
+func TestALabelMeetsItsEntityInAnyCase(t *testing.T) {
+	p := compile(`{"guardrails":[{"type":"pii","entities":["email"]},{"name":"Rivals","type":"keyword","keywords":["acme"]}]}`)
+	const corpus = `{"text":"acme a@example.org","spans":[{"entity":"rivals","start":0,"end":4},{"entity":" EMAIL","start":5,"end":18}]}`
+	if r := must(trial.Evaluate(p, "", must(trial.ParseCorpus([]byte(corpus))), untimed)); r.Overall.Found != 2 {
+		t.Errorf("missed %v", r.Misses)
+	}
+}
+
 func TestATextWithTooManyHitsIsNotScoredInPart(t *testing.T) {
 	rows := []trial.Row{{Line: 7, Text: strings.Repeat("a@example.org ", guard.MaxMatches+1)}}
 	if _, err := trial.Evaluate(must(trial.AllEntities()), "", rows, untimed); err == nil || !strings.Contains(err.Error(), "line 7") {
