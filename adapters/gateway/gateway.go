@@ -49,7 +49,7 @@ type Gateway struct {
 	Config
 	transport *http.Transport
 	sealer    sealer
-	accounts  sync.Map // of *account, by accountKey
+	accounts  sync.Map // of *account, by payer
 
 	// life ends at Interrupt, and waiting, for decisions, soon after Close.
 	life, waiting          context.Context

@@ -1,51 +1,15 @@
 package gateway
 
 import (
-	"context"
 	"fmt"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/draftgate/draftgate/adapters/access"
 	"github.com/draftgate/draftgate/adapters/gateway/reply"
 	"github.com/draftgate/draftgate/domain/generation"
-	"github.com/draftgate/draftgate/domain/quota"
 )
-
-// Charges tells what keys have spent, from the ledger.
-type Charges interface {
-	Charges(ctx context.Context, keyName string, since time.Time, each func(at time.Time, tokens int64)) error
-}
-
-// account is the quota of one key.
-type account struct {
-	mu    sync.Mutex
-	meter *quota.Meter
-}
-
-type accountKey struct {
-	name  string
-	quota access.Quota
-}
-
-// payer names a key in the ledger's charges. Workspaces may have keys of one name.
-func payer(key access.Key) string { return key.Workspace + "/" + key.Name }
-
-// open reads, the first time, what the key has spent before this node began.
-func (a *account) open(ctx context.Context, key access.Key, ledger Charges) error {
-	if a.meter != nil {
-		return nil
-	}
-	meter := quota.New(key.Quota.Tokens, key.Quota.Per)
-	if err := ledger.Charges(ctx, payer(key), time.Now().Add(-key.Quota.Per), meter.Add); err != nil {
-		return fmt.Errorf("reading the quota of the key %s: %w", key.Name, err)
-	}
-	a.meter = meter
-	return nil
-}
 
 const (
 	bytesPerToken = 4
@@ -80,13 +44,12 @@ func (c *call) reserve(need, extra int64) (reservation, error) {
 		return reservation{}, nil
 	}
 	need = c.inputTokens() + min(need, maxTokens)
-	found, _ := c.accounts.LoadOrStore(accountKey{payer(c.caller.Key), c.caller.Quota}, &account{})
-	a := found.(*account)
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if err := a.open(c.r.Context(), c.caller.Key, c.Charges); err != nil {
+	a, err := c.account(c.r.Context(), c.caller.Key)
+	if err != nil {
 		return reservation{}, err
 	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	now := time.Now()
 	taken, wait := a.meter.Reserve(now, need, extra)
 	if wait > 0 {

@@ -77,7 +77,7 @@ func (e *Engine) RecordScreening(ctx context.Context, key domain.Key, fields eve
 		Format: ledger.Format, Type: ledger.Screened, Workspace: key.Workspace, Register: "request-" + key.ID,
 		At: time.Now().UTC(), PolicyVersion: p.Version, N: 1,
 	}
-	rec.Policy, rec.Charge, rec.Matches = p.Name, charge, s.Matches
+	rec.Policy, rec.Node, rec.Charge, rec.Matches = p.Name, e.node(), charge, s.Matches
 	if !p.Spec.LogRawMatches {
 		rec.Matches = generation.WithoutText(s.Matches)
 	} else if len(s.Matches) > 0 {

@@ -50,7 +50,8 @@ func (w *world) answers(s *results.Store) []any {
 	older, _, err := s.Older(noon.Add(time.Hour), nil, 1000)
 	w.must(err)
 	var charged int64
-	w.must(s.Charges(w.Context(), "web", time.Time{}, func(_ time.Time, tokens int64) { charged += tokens }))
+	_, _, err = s.Charges(w.Context(), "web", time.Time{}, func(_ time.Time, tokens int64) { charged += tokens })
+	w.must(err)
 	return append(all, feed, matches, unswept, older, charged)
 }
 

@@ -1,9 +1,7 @@
 package results
 
 import (
-	"bytes"
 	"context"
-	"encoding/binary"
 	"encoding/hex"
 	"slices"
 	"time"
@@ -70,21 +68,4 @@ func (s *Store) Matches(ctx context.Context, q MatchQuery) (page []Match, next s
 		return nil
 	})
 	return page, next, err
-}
-
-// Charges hands over what a key's generations have cost since a time, oldest
-// first. One that is not decided costs its reservation. each must not block.
-func (s *Store) Charges(ctx context.Context, keyName string, since time.Time, each func(at time.Time, tokens int64)) error {
-	if err := s.Sync(ctx); err != nil {
-		return err
-	}
-	return s.view(func(t tables) error {
-		start := prefix(keyName)
-		c := t.bucket(chargesTable).Cursor()
-		for key, stored := c.Seek(slices.Concat(start, moment(since))); bytes.HasPrefix(key, start); key, stored = c.Next() {
-			at := time.UnixMicro(int64(binary.BigEndian.Uint64(key[len(start):])))
-			each(at, int64(binary.BigEndian.Uint64(checked(key, stored))))
-		}
-		return nil
-	})
 }

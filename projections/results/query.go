@@ -37,14 +37,20 @@ func (s *Store) State(key domain.Key) (generation.State, error) {
 // Undecided implements engine.Results.
 func (s *Store) Undecided() (states []generation.State, err error) {
 	err = s.view(func(t tables) error {
-		return t.bucket(undecidedTable).ForEach(func(row, stored []byte) error {
-			checked(row, stored)
-			workspace, id, _ := strings.Cut(string(row), "\x00")
-			key := domain.Key{Workspace: workspace, ID: id}
-			state, err := generation.Fold(key, t.entries(key))
-			states = append(states, state)
-			return err
-		})
+		states, err = t.undecided()
+		return err
+	})
+	return states, err
+}
+
+func (t tables) undecided() (states []generation.State, err error) {
+	err = t.bucket(undecidedTable).ForEach(func(row, stored []byte) error {
+		checked(row, stored)
+		workspace, id, _ := strings.Cut(string(row), "\x00")
+		key := domain.Key{Workspace: workspace, ID: id}
+		state, err := generation.Fold(key, t.entries(key))
+		states = append(states, state)
+		return err
 	})
 	return states, err
 }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/draftgate/draftgate/adapters/gateway"
 	"github.com/draftgate/draftgate/adapters/jetstream"
 	"github.com/draftgate/draftgate/domain/engine"
 	"github.com/draftgate/draftgate/domain/ledger"
@@ -78,12 +80,24 @@ type member struct {
 	life  context.Context
 	node  *Node
 	store *results.Store
+	// gateway starts after the engine.
+	gateway atomic.Pointer[gateway.Gateway]
+}
+
+// shareQuotas has the gateway count what keys spend on other nodes.
+func (n *Node) shareQuotas(g *gateway.Gateway) {
+	if n.member != nil {
+		n.member.gateway.Store(g)
+	}
 }
 
 func (m *member) Join(e *engine.Engine) error {
 	m.store.Listen(func(h ledger.Header, entry ledger.Entry) {
 		if h.Type == ledger.Catalog {
 			m.refreshCatalog()
+		}
+		if g := m.gateway.Load(); g != nil {
+			g.Hear(m.Node(), h, entry)
 		}
 		e.Hear(h, entry)
 	})

@@ -26,6 +26,7 @@ func (n *Node) mountGateway(_ context.Context, mux *http.ServeMux, api *httpapi.
 		return err
 	}
 	g.Mount(mux)
+	n.shareQuotas(g)
 	// Streams end a little before their connections are cut, so that clients learn why.
 	drain := cmp.Or(n.opts.Drain, 5*time.Second)
 	context.AfterFunc(api.Serving, func() { time.AfterFunc(drain-drain/5, g.Interrupt) })
