@@ -56,7 +56,7 @@ func (f *Frames) Read(ctx context.Context, key domain.Key, each func([]byte)) er
 			each(m.Data)
 			last, err = strconv.ParseUint(m.Header.Get(js.SequenceHeader), 10, 64)
 		case status == "404", status == "204" && m.Header.Get("Nats-Num-Pending") == "0":
-			return nil
+			return f.readOn(ctx, subject(frameSubjects, key), last+1, each)
 		case status == "204": // the end of one batch
 			err = ask()
 		default:
