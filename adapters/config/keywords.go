@@ -4,17 +4,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/draftgate/draftgate/domain/policy"
 )
 
-// The keywords of JSON Schema that restrict a value, by what they hold.
-var (
-	holdSchemas = strings.Fields(`allOf anyOf oneOf not if then else items prefixItems additionalItems unevaluatedItems
-		contains additionalProperties unevaluatedProperties propertyNames`)
-	holdNamedSchemas = strings.Fields(`$defs definitions properties patternProperties dependentSchemas dependencies`)
-	keywords         = slices.Concat(holdSchemas, holdNamedSchemas, strings.Fields(`$ref type enum const format pattern required
-		minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems maxItems uniqueItems
-		minContains maxContains minProperties maxProperties dependentRequired`))
-)
+// keywords are those of JSON Schema that restrict a value.
+var keywords = slices.Concat(policy.HoldSchemas, policy.HoldNamedSchemas, strings.Fields(`$ref type enum const format pattern required
+	minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems maxItems uniqueItems
+	minContains maxContains minProperties maxProperties dependentRequired`))
 
 // checkKeywords refuses a misspelled keyword in the schema, or list of schemas,
 // at doc. JSON Schema ignores what it does not know, so "maximun" would quietly
@@ -29,9 +26,9 @@ func checkKeywords(doc document) error {
 	}
 	for _, key := range doc.node.keys {
 		switch here := doc.at(key); {
-		case slices.Contains(holdSchemas, key):
+		case slices.Contains(policy.HoldSchemas, key):
 			inside = append(inside, here)
-		case slices.Contains(holdNamedSchemas, key):
+		case slices.Contains(policy.HoldNamedSchemas, key):
 			for _, name := range here.node.keys {
 				inside = append(inside, here.at(name))
 			}

@@ -58,7 +58,7 @@ func (e *Engine) create(key domain.Key, fields event.Open, call *Call) (*runner,
 
 func (e *Engine) createNow(key domain.Key, fields event.Open, call *Call) (*runner, error) {
 	t, err := e.terms(key, fields)
-	if err != nil {
+	if err = cmp.Or(err, t.contract.Compile()); err != nil {
 		return nil, err
 	}
 	r, _, err := e.claim(key, func() error { return e.welcome(call != nil) })
@@ -91,7 +91,15 @@ func (r *runner) begin(fields event.Open, t terms, at time.Time) {
 		cmd.PolicyVersion = t.policy.Version
 		r.drain(at)
 	}
-	r.e.spawnWrite(r.countOpen(func() error { return r.record(cmd) }), func(err error) {
+	r.e.spawnWrite(r.countOpen(func() error {
+		// Here, so that a large schema holds up no other generation of the inbox.
+		if err := t.contract.Compile(); err != nil {
+			r.mu.Lock()
+			r.refuse(nil, err, at)
+			r.mu.Unlock()
+		}
+		return r.record(cmd)
+	}), func(err error) {
 		if err != nil {
 			r.drop(err, 0)
 			close(r.opened)
@@ -150,13 +158,9 @@ func (e *Engine) terms(key domain.Key, fields event.Open) (terms, error) {
 	if err != nil {
 		return terms{}, err
 	}
-	return e.termsUnder(p, key, fields)
+	return e.termsUnder(p, key, fields), nil
 }
 
-func (e *Engine) termsUnder(p *policy.Policy, key domain.Key, fields event.Open) (terms, error) {
-	contract, err := p.Contract(key.ID, fields, e.cfg.Limits)
-	if err != nil {
-		return terms{}, err
-	}
-	return terms{p, contract}, nil
+func (e *Engine) termsUnder(p *policy.Policy, key domain.Key, fields event.Open) terms {
+	return terms{p, p.Bind(key.ID, fields, e.cfg.Limits)}
 }

@@ -121,7 +121,7 @@ func (r *runner) resume(p *policy.Policy) {
 	close(r.opened)
 	t, err := terms{}, domain.Errorf(domain.CodeInvalid, "the server stopped while it was refusing this generation's open event")
 	if p != nil {
-		t, err = r.e.termsUnder(p, r.key, r.state.Open)
+		t, err = r.e.termsUnder(p, r.key, r.state.Open), nil
 	}
 	r.setUp(r.state.Open, t)
 	r.hear(r.state.OpenedAt())

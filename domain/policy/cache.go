@@ -23,28 +23,40 @@ type schemaCache struct {
 	mu     sync.Mutex
 	recent *simplelru.LRU[schemaKey, *schema]
 	room   int
+	// compiling bounds the memory of the compilers at work.
+	compiling chan struct{}
 }
 
 func newSchemaCache(parts int) *schemaCache {
-	c := &schemaCache{room: parts}
+	c := &schemaCache{room: parts, compiling: make(chan struct{}, 4)}
 	// The only error is for a size below one.
 	c.recent, _ = simplelru.NewLRU(math.MaxInt, func(_ schemaKey, s *schema) { c.room += s.parts })
 	return c
 }
 
-// get returns raw compiled, or nil if raw is empty or null.
+func absent(raw jsontext.Value) bool { return len(raw) == 0 || string(raw) == "null" }
+
+func (c *schemaCache) lookUp(key schemaKey) (*schema, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.recent.Get(key)
+}
+
+// get returns raw compiled, or nil if it is absent.
 func (c *schemaCache) get(raw jsontext.Value, maxDepth int) (*schema, error) {
-	if len(raw) == 0 || string(raw) == "null" {
+	if absent(raw) {
 		return nil, nil
 	}
 	key := schemaKey{sha256.Sum256(raw), maxDepth}
-	c.mu.Lock()
-	s, ok := c.recent.Get(key)
-	c.mu.Unlock()
-	if ok {
+	if s, ok := c.lookUp(key); ok {
 		return s, nil
 	}
-	s, err := compileSchema(raw, maxDepth)
+	c.compiling <- struct{}{}
+	defer func() { <-c.compiling }()
+	if s, ok := c.lookUp(key); ok {
+		return s, nil
+	}
+	s, err := compileRequested(raw, maxDepth)
 	if err != nil {
 		return nil, err
 	}

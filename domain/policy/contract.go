@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -19,8 +20,13 @@ type Contract struct {
 	policy   *Policy
 	facts    facts
 	maxDepth int
-	text     *schema            // may be nil
-	tools    map[string]*schema // nil for a tool declared without a schema
+	// structured says that the open event has a schema for the text.
+	structured bool
+
+	// compile sets text and tools, once. It is nil if there are none.
+	compile func() error
+	text    *schema            // may be nil
+	tools   map[string]*schema // nil for a tool declared without a schema
 }
 
 // Call is a tool call whose arguments have passed strictjson.
@@ -29,37 +35,59 @@ type Call struct {
 	Arguments jsontext.Value
 }
 
-// Contract binds p to the generation id. Its errors have the code
-// domain.CodeInvalid or domain.CodeLimit, and name the field of open at fault.
+// Contract is Bind and Compile.
 func (p *Policy) Contract(id string, open event.Open, limits domain.Limits) (*Contract, error) {
+	c := p.Bind(id, open, limits)
+	if err := c.Compile(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Bind binds p to the generation id. It is quick, and leaves the schemas of open to Compile.
+func (p *Policy) Bind(id string, open event.Open, limits domain.Limits) *Contract {
+	text, tools := open.Schema, open.Tools
 	c := &Contract{
-		policy:   p,
-		facts:    facts{id, open.Principal, open.Session, open.Operation, open.Metadata},
-		maxDepth: limits.JSONDepth,
+		policy:     p,
+		facts:      facts{id, open.Principal, open.Session, open.Operation, open.Metadata},
+		maxDepth:   limits.JSONDepth,
+		structured: !absent(text),
 	}
-	var err error
-	if c.text, err = requestSchemas.get(open.Schema, c.maxDepth); err != nil {
-		return nil, refusal(at(err, "schema"))
+	if c.structured || len(tools) > 0 {
+		c.compile = sync.OnceValue(func() error { return c.compileSchemas(text, tools) })
 	}
-	if len(open.Tools) == 0 {
-		return c, nil
+	return c
+}
+
+// Compile may take long the first time. Its errors have the code domain.CodeInvalid or
+// domain.CodeLimit, and name the field of the open event at fault.
+func (c *Contract) Compile() error {
+	if c == nil || c.compile == nil {
+		return nil
 	}
-	c.tools = make(map[string]*schema, len(open.Tools))
+	return c.compile()
+}
+
+func (c *Contract) compileSchemas(text jsontext.Value, tools map[string]jsontext.Value) (err error) {
+	if c.text, err = requestSchemas.get(text, c.maxDepth); err != nil {
+		return refusal(at(err, "schema"))
+	}
+	c.tools = make(map[string]*schema, len(tools))
 	parts := 0
-	for _, name := range slices.Sorted(maps.Keys(open.Tools)) {
-		s, err := requestSchemas.get(open.Tools[name], c.maxDepth)
+	for _, name := range slices.Sorted(maps.Keys(tools)) {
+		s, err := requestSchemas.get(tools[name], c.maxDepth)
 		if err != nil {
-			return nil, refusal(at(err, "tools", clip(name)))
+			return refusal(at(err, "tools", clip(name)))
 		}
 		if s != nil {
 			parts += s.parts
 		}
 		if parts > maxRequestParts {
-			return nil, refusal(at(fmt.Errorf("%w: together the schemas have over %d parts", errTooLarge, maxRequestParts), "tools"))
+			return refusal(at(fmt.Errorf("%w: together the schemas have over %d parts", errTooLarge, maxRequestParts), "tools"))
 		}
 		c.tools[name] = s
 	}
-	return c, nil
+	return nil
 }
 
 func refusal(err error) error {
@@ -78,12 +106,17 @@ func pastLimit(err error) bool {
 }
 
 // Structured reports whether the text must be JSON.
-func (c *Contract) Structured() bool { return c.text != nil || c.policy.text.schema != nil }
+func (c *Contract) Structured() bool { return c.structured || c.policy.text.schema != nil }
 
 // Validate returns why the output cannot be committed or else, if the contract
 // is Structured, the text as compact JSON. Blank text beside tool calls is a
 // step of a tool loop, and is not held to the text's schema or checks.
 func (c *Contract) Validate(text string, calls []Call) (jsontext.Value, *domain.Fault) {
+	if err := c.Compile(); domain.Is(err, domain.CodeLimit) {
+		return nil, &domain.Fault{Reason: domain.LimitExceeded, Detail: err.Error()}
+	} else if err != nil {
+		return nil, &domain.Fault{Reason: domain.MalformedEvent, Detail: err.Error()}
+	}
 	if len(calls) > 0 {
 		// One allowance for all calls, or many small ones could each use it up.
 		work := newMeter()

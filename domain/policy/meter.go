@@ -2,6 +2,7 @@ package policy
 
 import (
 	"encoding/json"
+	"time"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
@@ -16,9 +17,11 @@ const (
 // meter bounds the work of validation. The validator cannot be interrupted, and
 // a small schema can make it take exponential time, so its steps are counted
 // before it runs. A step is one subschema applied to one value. Unlike a
-// timeout, the count gives the same verdict on every machine.
+// timeout, the count gives the same verdict on every machine. Only a
+// backtracker is bounded by time.
 type meter struct {
-	left int
+	left        int
+	backtracked time.Duration
 }
 
 func newMeter() *meter { return &meter{left: baseSteps} }
@@ -31,6 +34,19 @@ func (m *meter) spend(steps int) bool {
 }
 
 func (m *meter) exhausted() bool { return m.left < 0 }
+
+// affordMatch spends the most that matching s can take. re may be nil.
+func (m *meter) affordMatch(re jsonschema.Regexp, s string) bool {
+	b, ok := re.(*backtracker)
+	if !ok {
+		return m.spend(patternSize(re) * len(s) / bytesPerStep)
+	}
+	took, ok := b.try(s)
+	if m.backtracked += took; !ok || m.backtracked > maxBacktracking {
+		m.left = -1
+	}
+	return !m.exhausted()
+}
 
 // afford spends the most that holding v to each of list can take, and reports
 // whether that much was left.
@@ -46,14 +62,17 @@ func (m *meter) afford(list schemas, v any, depth int) bool {
 
 func (m *meter) affordInside(s *jsonschema.Schema, v any, depth int) bool {
 	switch v := v.(type) {
+	case string:
+		return m.affordMatch(s.Pattern, v)
 	case map[string]any:
 		for name, item := range v {
-			steps := len(name) / bytesPerStep
-			for p := range s.PatternProperties {
-				steps += 1 + matchSteps(p, name)
-			}
-			if !m.spend(steps) {
+			if !m.spend(len(name)/bytesPerStep + len(s.PatternProperties)) {
 				return false
+			}
+			for p := range s.PatternProperties {
+				if !m.affordMatch(p, name) {
+					return false
+				}
 			}
 			list, listed := forProperty(s, name)
 			if !listed {
@@ -89,7 +108,7 @@ func ownSteps(s *jsonschema.Schema, v any) (steps int) {
 	case json.Number:
 		steps = (1+steps)*size(v) - 1 // each comparison writes it out anew
 	case string:
-		steps += len(v)/bytesPerStep + matchSteps(s.Pattern, v)
+		steps += len(v) / bytesPerStep
 		if s.Format != nil {
 			steps += len(v)/16 + unicodeClasses(v)*stepsPerClass // the format may be regex
 		}

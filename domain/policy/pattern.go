@@ -43,6 +43,13 @@ func compilePattern(source string) (jsonschema.Regexp, error) {
 	if len(source) > maxPatternBytes {
 		return nil, fmt.Errorf("a pattern may have %d bytes", maxPatternBytes)
 	}
+	if p, err := compileLinear(source); err == nil {
+		return p, nil
+	}
+	return compileBacktracker(source)
+}
+
+func compileLinear(source string) (*pattern, error) {
 	p := &pattern{source: source}
 	rest := escapes.ReplaceAllStringFunc(source, func(escape string) string {
 		if hex, ok := strings.CutPrefix(escape, `\u`); ok {
@@ -67,7 +74,7 @@ func compilePattern(source string) (jsonschema.Regexp, error) {
 func (p *pattern) add(expr string, want bool) error {
 	tree, err := syntax.Parse(expr, syntax.Perl)
 	if err != nil {
-		return fmt.Errorf("%w (the syntax is RE2, with lookahead only right after ^)", err)
+		return err
 	}
 	p.size += instructions(tree)
 	p.terms = append(p.terms, term{want, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })})
@@ -119,13 +126,11 @@ func instructions(tree *syntax.Regexp) int {
 func unicodeClasses(expr string) int { return strings.Count(expr, `\p`) + strings.Count(expr, `\P`) }
 
 func patternSize(re jsonschema.Regexp) int {
-	if p, ok := re.(*pattern); ok {
+	switch p := re.(type) {
+	case *pattern:
 		return p.size
+	case *backtracker:
+		return instructionsPerByte * len(p.String())
 	}
 	return 0
-}
-
-// matchSteps is the most work that matching s can take.
-func matchSteps(re jsonschema.Regexp, s string) int {
-	return patternSize(re) * len(s) / bytesPerStep
 }

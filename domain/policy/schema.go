@@ -30,7 +30,22 @@ type schema struct {
 	parts int
 }
 
+// compileSchema holds a schema to its draft.
 func compileSchema(raw jsontext.Value, maxDepth int) (*schema, error) {
+	return compileAs(raw, maxDepth, func(any) *jsonschema.Draft { return jsonschema.Draft2020 })
+}
+
+// compileRequested also takes a schema that mixes drafts, as providers do.
+func compileRequested(raw jsontext.Value, maxDepth int) (*schema, error) {
+	s, err := compileSchema(raw, maxDepth)
+	if err != nil && !pastLimit(err) {
+		return compileAs(raw, maxDepth, mend)
+	}
+	return s, err
+}
+
+// compileAs has draftOf name the draft that holds unless the schema does.
+func compileAs(raw jsontext.Value, maxDepth int, draftOf func(doc any) *jsonschema.Draft) (*schema, error) {
 	if len(raw) > maxSchemaBytes {
 		return nil, fmt.Errorf("%w: a schema may have %d bytes", errTooLarge, maxSchemaBytes)
 	}
@@ -46,7 +61,7 @@ func compileSchema(raw jsontext.Value, maxDepth int) (*schema, error) {
 		return nil, err
 	}
 	c := jsonschema.NewCompiler()
-	c.DefaultDraft(jsonschema.Draft2020)
+	c.DefaultDraft(draftOf(doc))
 	c.AssertFormat()
 	c.UseLoader(nil) // the default one reads files
 	c.UseRegexpEngine(compilePattern)

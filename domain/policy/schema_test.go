@@ -108,14 +108,14 @@ func TestRequestSchemasThatAreRefused(t *testing.T) {
 		want   string
 	}{
 		{`{"$ref":"file://` + filepath.ToSlash(file) + `"}`, invalid, "nothing outside"},
-		{`{"$schema":"file://` + filepath.ToSlash(file) + `"}`, invalid, "nothing outside"},
 		{`{"$ref":"other.json"}`, invalid, `refers to "other.json"`},
 		{`7`, invalid, "not valid JSON Schema"},
 		{`{"$ref":"#"}`, invalid, "circle"},
 		{`{"items":{"$ref":"#/$defs/a"},"$defs":{"a":{"not":{"anyOf":[{"$ref":"#/$defs/a"}]}}}}`, invalid, "circle"},
 		{`{"$dynamicAnchor":"a","items":{"$dynamicRef":"#a"}}`, invalid, "not supported"},
-		{`{"pattern":"a(?=b)"}`, invalid, "lookahead only"},
-		{`{"pattern":"^(?=a)b|c"}`, invalid, "lookahead only"},
+		{`{"pattern":"a(?=b"}`, invalid, "not valid JSON Schema"},
+		{`{"type":"text"}`, invalid, "not valid JSON Schema"},
+		{`{"required":"a"}`, invalid, "not valid JSON Schema"},
 		{`{"pattern":"` + strings.Repeat(`\\pL`, 2000) + `"}`, limit, "parts"},
 		{`{"maximum":1e999999999}`, limit, "exponent"},
 		{strings.Repeat(`{"not":`, 300) + `{}` + strings.Repeat(`}`, 300), limit, "json_depth"},
