@@ -18,37 +18,47 @@ type options struct {
 	scale       float64
 	duration    time.Duration
 	binary, dir string
-	keep        string
+	// config goes before a workload's own YAML.
+	config string
+	tools  tools
+	keep   string
 }
 
 // bench is one run of one workload, whose files go in dir.
 type bench struct {
 	options
-	server  *rig.Server
-	figures []string
+	server   *rig.Server
+	programs []*rig.Program
+	figures  []string
+	// values are the reported figures, by unit.
+	values map[string]float64
 }
 
 // measure prints a workload's figures, but only if all of it went right.
-func (w workload) measure(opts options, out io.Writer) (err error) {
+func (w workload) measure(opts options, out io.Writer) (values map[string]float64, err error) {
 	if opts.dir, err = os.MkdirTemp(opts.dir, "draftgate-bench-"); err != nil {
-		return err
+		return nil, err
 	}
 	defer os.RemoveAll(opts.dir)
-	b := &bench{options: opts}
-	if err = w.run(b); b.server != nil {
+	b := &bench{options: opts, values: map[string]float64{}}
+	err = w.run(b)
+	for _, p := range b.programs {
+		p.Close()
+	}
+	if b.server != nil {
 		if err = errors.Join(err, b.server.Close()); err != nil {
 			err = fmt.Errorf("%w\nthe server's log:\n%s", err, b.server.Log())
 		}
 	}
 	if err == nil {
-		fmt.Fprintf(out, "%-26s%s\n", w.name, strings.Join(b.figures, ""))
+		fmt.Fprintf(out, "%-30s%s\n", w.name, strings.Join(b.figures, ""))
 	}
-	return err
+	return b.values, err
 }
 
 // serve starts the binary, and connects to its NATS.
 func (b *bench) serve(yaml string) (nc *rig.NATS, err error) {
-	if b.server, err = rig.New(b.dir, yaml); err != nil {
+	if b.server, err = rig.New(b.dir, b.config+yaml); err != nil {
 		return nil, err
 	}
 	b.server.Binary = b.binary
@@ -61,22 +71,31 @@ func (b *bench) serve(yaml string) (nc *rig.NATS, err error) {
 func (b *bench) scaled(count int) int { return max(1, int(float64(count)*b.scale)) }
 
 func (b *bench) report(value float64, unit string) {
+	b.values[unit] = value
 	b.figures = append(b.figures, fmt.Sprintf(" %10.1f %s", value, unit))
 }
 
 // timed returns the server's CPU time, and the time on the clock, that work takes.
 func (b *bench) timed(work func() error) (cpu, wall time.Duration, err error) {
-	before, err := cpuTime(b.server.PID())
-	if err != nil {
-		return 0, 0, err
+	return timed([]int{b.server.PID()}, work)
+}
+
+// timed sums the CPU time of several processes.
+func timed(pids []int, work func() error) (cpu, wall time.Duration, err error) {
+	add := func(sign time.Duration) {
+		for _, pid := range pids {
+			used, failure := cpuTime(pid)
+			cpu, err = cpu+sign*used, errors.Join(err, failure)
+		}
 	}
+	add(-1)
 	began := time.Now()
 	if err := work(); err != nil {
 		return 0, 0, err
 	}
 	wall = time.Since(began)
-	after, err := cpuTime(b.server.PID())
-	return after - before, wall, err
+	add(+1)
+	return cpu, wall, err
 }
 
 func microsEach(d time.Duration, count int) float64 { return d.Seconds() * 1e6 / float64(count) }
@@ -131,6 +150,14 @@ func generations(count, deltas int) []*generation {
 }
 
 func (g *generation) path() string { return "/v1/generations/" + g.id }
+
+// lines are the events after the open, each as a line.
+func (g *generation) lines() (lines []string) {
+	for _, event := range g.events[1:] {
+		lines = append(lines, rig.Lines(event))
+	}
+	return lines
+}
 
 func (g *generation) check(what, state, text string) error {
 	if state != "committed" || text != g.text {

@@ -20,13 +20,15 @@ func init() {
 			return each(len(all), func(i int) error { return all[i].result(b.server, "POST", "/events", rig.Lines(all[i].events...)) })
 		})
 	})
-	register("commits/nats", "10,000 short generations, one message each, until a consumer has every record", func(b *bench) error {
-		return commits(b, func(nc *rig.NATS, all []*generation) error {
-			consumed := make(chan error, 1)
-			go func() { consumed <- consume(nc, all) }()
-			err := each(len(all), func(i int) error { return nc.Produce(all[i].id, all[i].events...) })
-			return errors.Join(err, <-consumed)
-		})
+	register("commits/nats", "10,000 short generations, one message each, until a consumer has every record", natsCommits)
+}
+
+func natsCommits(b *bench) error {
+	return commits(b, func(nc *rig.NATS, all []*generation) error {
+		consumed := make(chan error, 1)
+		go func() { consumed <- consume(nc, all) }()
+		err := each(len(all), func(i int) error { return nc.Produce(all[i].id, all[i].events...) })
+		return errors.Join(err, <-consumed)
 	})
 }
 
@@ -44,7 +46,7 @@ func commits(b *bench, commit func(*rig.NATS, []*generation) error) error {
 		_, err := b.server.Call("GET", "/v1/generations?limit=1", "")
 		return err
 	})
-	b.report(float64(len(all))/wall.Seconds(), "commits/s")
+	b.report(float64(len(all))/wall.Seconds(), commitRate)
 	b.report(microsEach(cpu, len(all)), "µs CPU/commit")
 	return err
 }

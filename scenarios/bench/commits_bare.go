@@ -55,6 +55,6 @@ func bareCommits(b *bench) error {
 		}
 		return err
 	})
-	b.report(float64(count)/time.Since(began).Seconds(), "commits/s")
+	b.report(float64(count)/time.Since(began).Seconds(), commitRate)
 	return err
 }

@@ -11,7 +11,8 @@ import (
 )
 
 // The deltas workloads time 64 generations of 500 deltas, from the first delta until
-// each one's viewer has seen its commit. Opening and connecting come before that.
+// each one's viewer has seen its commit. A warm-up, opening and connecting come
+// before that.
 func init() {
 	for _, pace := range []struct {
 		name, about string
@@ -27,9 +28,8 @@ func init() {
 			{"events-sse", "one a chunk of a POST to /events, SSE viewer", overEvents, false},
 			{"stream-sse", "one a chunk of a POST to /stream, SSE viewer", overStream, false},
 		} {
-			register("deltas/"+pace.name+"/"+route.name, "64 x 500 deltas, "+pace.about+", "+route.about, func(b *bench) error {
-				return deltas(b, route.feed, pace.pause, route.natsViewer)
-			})
+			register("deltas/"+pace.name+"/"+route.name, "64 x 500 deltas, "+pace.about+", "+route.about,
+				deltas(ownTransport(route.feed, route.natsViewer), 500, pace.pause))
 		}
 	}
 }
@@ -37,55 +37,100 @@ func init() {
 // feed connects a producer, whose send takes each seq in turn, from 1 to the end's.
 type feed func(b *bench, nc *rig.NATS, g *generation) (send func(seq int) error, err error)
 
-func deltas(b *bench, connect feed, pause time.Duration, natsViewer bool) error {
-	nc, err := b.serve("")
-	if err != nil {
-		return err
+// transport is a running service that takes a producer's deltas to a viewer.
+type transport struct {
+	pids []int
+	open func(*generation) (channel, error)
+	// stored, if set, checks what it has kept.
+	stored func(*generation) error
+}
+
+// channel is a generation that has its producer and its viewer.
+type channel struct {
+	send func(seq int) error
+	// viewed waits until the viewer has the end, and checks its text.
+	viewed func() error
+}
+
+func ownTransport(connect feed, natsViewer bool) func(*bench) (transport, error) {
+	return func(b *bench) (transport, error) {
+		nc, err := b.serve("")
+		if err != nil {
+			return transport{}, err
+		}
+		watch := b.server.Watch
+		if natsViewer {
+			frontend, err := b.server.Connect()
+			if err != nil {
+				return transport{}, err
+			}
+			watch = frontend.Watch
+		}
+		open := func(g *generation) (c channel, err error) {
+			if _, err = b.server.Call("POST", "/v1/generations", `{"id":"`+g.id+`"}`); err != nil {
+				return c, err
+			}
+			if g.viewer, err = watch(g.id); err == nil {
+				c.send, err = connect(b, nc, g)
+			}
+			c.viewed = g.viewed
+			return c, err
+		}
+		return transport{[]int{b.server.PID()}, open, func(g *generation) error { return g.result(b.server, "GET", "", "") }}, nil
 	}
-	watch := b.server.Watch
-	if natsViewer {
-		frontend, err := b.server.Connect()
+}
+
+// A burst of this size comes first, so that no runtime is timed while it is cold.
+const warmStreams, warmDeltas = 16, 250
+
+func deltas(start func(*bench) (transport, error), count int, pause time.Duration) func(*bench) error {
+	return func(b *bench) error {
+		t, err := start(b)
 		if err != nil {
 			return err
 		}
-		watch = frontend.Watch
-	}
-	count := b.scaled(500)
-	all, senders := generations(clients, count), make([]func(int) error, clients)
-	err = each(clients, func(i int) (err error) {
-		g := all[i]
-		if _, err = b.server.Call("POST", "/v1/generations", `{"id":"`+g.id+`"}`); err != nil {
+		warm := generations(b.scaled(warmStreams), b.scaled(warmDeltas))
+		for _, g := range warm {
+			g.id += "-warm"
+		}
+		if _, _, err := t.carry(warm, 0); err != nil {
 			return err
 		}
-		if g.viewer, err = watch(g.id); err == nil {
-			senders[i], err = connect(b, nc, g)
-		}
+		count := b.scaled(count)
+		cpu, wall, err := t.carry(generations(clients, count), pause)
+		b.report(microsEach(cpu, clients*count), cpuPerDelta)
+		b.report(float64(clients*count)/wall.Seconds(), "deltas/s")
+		return err
+	}
+}
+
+func (t transport) carry(all []*generation, pause time.Duration) (cpu, wall time.Duration, err error) {
+	channels := make([]channel, len(all))
+	err = each(len(all), func(i int) (err error) {
+		channels[i], err = t.open(all[i])
 		return err
 	})
 	if err != nil {
-		return err
+		return 0, 0, err
 	}
-
-	cpu, wall, err := b.timed(func() error {
+	cpu, wall, err = timed(t.pids, func() error {
 		began := time.Now()
-		return each(clients, func(i int) error {
+		return each(len(all), func(i int) error {
 			// Real producers do not keep step, so their deltas cannot share a wake-up.
 			first := began.Add(pause * time.Duration(i) / clients)
-			for seq := 1; seq <= count+1; seq++ {
+			for seq := 1; seq < len(all[i].events); seq++ {
 				time.Sleep(time.Until(first.Add(pause * time.Duration(seq-1))))
-				if err := senders[i](seq); err != nil {
+				if err := channels[i].send(seq); err != nil {
 					return err
 				}
 			}
-			return all[i].viewed()
+			return channels[i].viewed()
 		})
 	})
-	if err != nil {
-		return err
+	if err == nil && t.stored != nil {
+		err = each(len(all), func(i int) error { return t.stored(all[i]) })
 	}
-	b.report(microsEach(cpu, clients*count), "µs CPU/delta")
-	b.report(float64(clients*count)/wall.Seconds(), "deltas/s")
-	return each(clients, func(i int) error { return all[i].result(b.server, "GET", "", "") })
+	return cpu, wall, err
 }
 
 func overNATS(_ *bench, nc *rig.NATS, g *generation) (func(int) error, error) {
@@ -115,11 +160,7 @@ func acknowledged(acks []jetstream.PubAckFuture) error {
 }
 
 func overEvents(b *bench, _ *rig.NATS, g *generation) (func(int) error, error) {
-	var chunks []string
-	for _, event := range g.events[1:] {
-		chunks = append(chunks, rig.Lines(event))
-	}
-	return upload(b, g.path()+"/events", chunks)
+	return upload(b.server, g.path()+"/events", g.lines())
 }
 
 // chatChunk has the fields that OpenAI sends around each delta.
@@ -131,11 +172,11 @@ func overStream(b *bench, _ *rig.NATS, g *generation) (func(int) error, error) {
 	for _, piece := range g.pieces {
 		chunks = append(chunks, fmt.Sprintf(chatChunk, rig.Quote(piece)))
 	}
-	return upload(b, g.path()+"/stream?dialect=openai-chat", append(chunks, rig.ChatEnd))
+	return upload(b.server, g.path()+"/stream?dialect=openai-chat", append(chunks, rig.ChatEnd))
 }
 
-func upload(b *bench, path string, chunks []string) (func(int) error, error) {
-	body, err := b.server.Upload(path)
+func upload(s *rig.Server, path string, chunks []string) (func(int) error, error) {
+	body, err := s.Upload(path)
 	return func(seq int) error {
 		if err := body.Write(chunks[seq-1]); err != nil || seq < len(chunks) {
 			return err

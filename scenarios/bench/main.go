@@ -5,6 +5,9 @@
 // policy, and fails unless every text that comes back is right. CPU time and memory
 // are the server process's alone; rates also depend on this program, which shares
 // the machine.
+//
+// With -compare it measures draftgate beside its peers instead, prints each result
+// against its target, and draws the chart of the docs.
 package main
 
 import (
@@ -13,9 +16,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"time"
 
+	"github.com/draftgate/draftgate/scenarios/corpus"
 	"github.com/draftgate/draftgate/scenarios/rig"
 )
 
@@ -56,10 +62,21 @@ func run(args []string, out io.Writer) error {
 	flags.StringVar(&opts.binary, "binary", "", "measure this draftgate `file`, instead of building one")
 	flags.StringVar(&opts.dir, "dir", "", "keep the data under this `folder`, which should be on a real disk (default: the temporary one)")
 	flags.StringVar(&opts.keep, "keep", "", "keep the generations that restart stores in this `folder`, and use them again")
+	var beside comparison
+	compare := flags.Bool("compare", false, "measure draftgate beside its peers, which are installed with npm")
+	flags.StringVar(&beside.relaybench, "relaybench", corpus.Path("relaybench"), "with -compare: the `folder` with the source of the gateways' load tool")
+	flags.StringVar(&beside.chart, "chart", "", "with -compare: draw the chart to this `file` (default: docs/images/speed.svg, after a whole run at scale 1)")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
-	chosen, err := choose(*only)
+	offered := workloads
+	if *compare {
+		offered = nil
+		for _, c := range contests {
+			offered = append(offered, workload{name: c.name, about: c.about})
+		}
+	}
+	chosen, err := choose(offered, *only)
 	switch {
 	case err != nil:
 		return err
@@ -69,7 +86,7 @@ func run(args []string, out io.Writer) error {
 		return errors.New("-scale must be above 0")
 	case *list:
 		for _, w := range chosen {
-			fmt.Fprintf(out, "%-26s %s\n", w.name, w.about)
+			fmt.Fprintf(out, "%-30s %s\n", w.name, w.about)
 		}
 		return nil
 	case opts.binary == "":
@@ -77,23 +94,31 @@ func run(args []string, out io.Writer) error {
 			return err
 		}
 	}
+	if *compare {
+		if beside.chart == "" && *only == "" && opts.scale == 1 {
+			beside.chart = filepath.Join(corpus.Checkout(), "docs", "images", "speed.svg")
+		}
+		return beside.run(opts, slices.DeleteFunc(slices.Clone(contests), func(c contest) bool {
+			return !slices.ContainsFunc(chosen, func(w workload) bool { return w.name == c.name })
+		}), out, os.Stderr)
+	}
 	for _, w := range chosen {
 		if w.long && *only == "" {
 			continue
 		}
-		if err := w.measure(opts, out); err != nil {
+		if _, err := w.measure(opts, out); err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
 	}
 	return nil
 }
 
-func choose(pattern string) (chosen []workload, err error) {
+func choose(offered []workload, pattern string) (chosen []workload, err error) {
 	matcher, err := regexp.Compile(pattern)
 	if err != nil {
 		return nil, fmt.Errorf("-run: %w", err)
 	}
-	for _, w := range workloads {
+	for _, w := range offered {
 		if matcher.MatchString(w.name) {
 			chosen = append(chosen, w)
 		}

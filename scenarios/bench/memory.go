@@ -38,7 +38,7 @@ func memory(b *bench) error {
 	}
 	b.report(float64(full)/(1<<20), "MiB in all")
 	b.report(float64(idle)/(1<<20), "MiB idle")
-	b.report(float64(full-idle)/(1<<10)/float64(len(all)), "KiB/generation")
+	b.report(float64(full-idle)/(1<<10)/float64(len(all)), perGeneration)
 
 	return each(len(all), func(i int) error {
 		if err := nc.Produce(all[i].id, all[i].events[1+deltas]); err != nil {

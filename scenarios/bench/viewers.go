@@ -66,7 +66,7 @@ func viewers(b *bench) error {
 	}
 	// Incomplete, since a result with the ballast in it is of no interest.
 	chunks = append(chunks, fmt.Sprintf(`{"seq":%d,"type":"end","status":"incomplete","reason":"length"}`+"\n", deltas+2))
-	send, err := upload(b, g.path()+"/events", chunks)
+	send, err := upload(b.server, g.path()+"/events", chunks)
 	sent, began := make([]time.Time, len(chunks)), time.Now()
 	for i := 0; i < len(chunks) && err == nil; i++ {
 		time.Sleep(time.Until(began.Add(viewedPause * time.Duration(i))))

@@ -47,19 +47,28 @@ type process struct {
 	exited chan struct{}
 }
 
-func (s *Server) startProcess(file, listen, natsListen string) (token string, err error) {
-	cmd := exec.Command(s.Binary, "serve", "--config", file, "--data", s.Data, "--listen", listen, "--nats-listen", natsListen)
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "DRAFTGATE_") }), s.Env...)
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = &s.log, &s.log, diesWithParent()
-	before := len(s.Log())
+func spawn(cmd *exec.Cmd) (*process, error) {
+	cmd.SysProcAttr = DiesWithParent()
 	if err := cmd.Start(); err != nil {
-		return "", err
+		return nil, err
 	}
 	p := &process{Process: cmd.Process, exited: make(chan struct{})}
 	go func() {
 		p.err = cmd.Wait()
 		close(p.exited)
 	}()
+	return p, nil
+}
+
+func (s *Server) startProcess(file, listen, natsListen string) (token string, err error) {
+	cmd := exec.Command(s.Binary, "serve", "--config", file, "--data", s.Data, "--listen", listen, "--nats-listen", natsListen)
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "DRAFTGATE_") }), s.Env...)
+	cmd.Stdout, cmd.Stderr = &s.log, &s.log
+	before := len(s.Log())
+	p, err := spawn(cmd)
+	if err != nil {
+		return "", err
+	}
 	for timeout := time.After(2 * Patience); !strings.Contains(s.Log()[before:], "NATS  "+s.NATSURL); {
 		select {
 		case <-time.After(5 * time.Millisecond):
