@@ -33,6 +33,7 @@ type gate struct {
 	log    *slog.Logger
 	// password is known to this process alone.
 	password string
+	usher    usher
 
 	// settled is closed by Admit, which sets keys and service first, or by close.
 	settled chan struct{}

@@ -34,6 +34,9 @@ func (s Shredder) ShredEvents(ctx context.Context, keys []domain.Key, since time
 	if err := s.shredSubjects(ctx, in.stream, inSubjects, keys, time.Time{}); err != nil {
 		return err
 	}
+	if err := s.shredSubjects(ctx, in.shelf, shelfSubjects, keys, time.Time{}); err != nil {
+		return err
+	}
 	return s.shredSubjects(ctx, s.Streams.Frames.stream, frameSubjects, keys, since.Add(-clockSlack))
 }
 

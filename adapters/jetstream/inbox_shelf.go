@@ -92,7 +92,7 @@ func (in *Inbox) Shelve(ctx context.Context, pos uint64, keys map[domain.Key]boo
 			return putAll()
 		}
 		return nil
-	})
+	}, filtersFor(keys)...)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package jetstream
 
 import (
-	"strings"
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
@@ -17,6 +16,11 @@ type usher struct {
 	check atomic.Pointer[func(domain.Key, []byte) error]
 }
 
+// RefuseEvents has check asked about each message of a producer. It must be quick.
+func (s *Server) RefuseEvents(check func(key domain.Key, lines []byte) error) {
+	s.gate.usher.check.Store(&check)
+}
+
 // errCodeStoreFailed is what a full stream answers.
 const errCodeStoreFailed js.ErrorCode = 10077
 
@@ -27,7 +31,7 @@ func (u *usher) admits(nc *nats.Conn, m *nats.Msg) bool {
 		return true
 	}
 	err := (*check)(keyOf(inSubjects, m.Subject), m.Data)
-	if err != nil && m.Reply != "" && m.Reply[0] != '$' && !strings.HasPrefix(m.Reply, "draftgate.") {
+	if err != nil && m.Reply != "" && !reserved(m.Reply) {
 		answer, _ := json.Marshal(map[string]js.APIError{"error": {Code: 503, ErrorCode: errCodeStoreFailed, Description: domain.Public(err).Message}})
 		_ = nc.Publish(m.Reply, answer) // a producer who gets no answer resends too
 	}

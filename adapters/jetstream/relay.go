@@ -32,7 +32,8 @@ type relay struct {
 	server          *server.Server
 	cadence         cadence
 	// back is the prefix under which the service's account reaches the key's.
-	back string
+	back  string
+	usher *usher
 
 	// parcels wait to be sent, in the order of their first messages.
 	parcels  []*parcel
@@ -64,7 +65,7 @@ const (
 func (g *gate) relayEvents(standing context.Context, account *server.Account, subjects string) (err error) {
 	r := &relay{
 		server: g.server.ns, service: g.service, back: "_DRAFTGATE_TO." + account.Name + ".",
-		open: map[string]*parcel{}, sent: map[uint64][]string{},
+		usher: &g.usher, open: map[string]*parcel{}, sent: map[uint64][]string{},
 	}
 	if r.inside, err = g.enter(standing, account, r); err != nil {
 		return err
@@ -89,7 +90,7 @@ func (r *relay) InProcessConn() (net.Conn, error) {
 }
 
 func (r *relay) take(m *nats.Msg) {
-	if carriable(m) {
+	if carriable(m) && r.usher.admits(r.inside, m) {
 		r.gather(m)
 	}
 	// The count includes m.

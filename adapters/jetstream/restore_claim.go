@@ -14,7 +14,7 @@ import (
 const RestoringStream = "DRAFTGATE_RESTORING"
 
 // restored are the streams that must be empty for a restore.
-var restored = []string{LedgerStream, DraftsStream, InboxStream, SecretsStream}
+var restored = []string{LedgerStream, DraftsStream, InboxStream, ShelfStream, SecretsStream}
 
 // Claim is one restore's hold on external servers.
 type Claim struct {
