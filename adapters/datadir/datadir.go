@@ -9,9 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/gofrs/flock"
+
+	"github.com/draftgate/draftgate/adapters/secret"
 )
 
 // The files of a data folder, beside the folder that JetStream keeps there.
@@ -34,7 +35,7 @@ func Open(path string) (*Dir, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, fmt.Errorf("making the data folder: %w", err)
 	}
-	if err := os.Chmod(path, 0o700); err != nil {
+	if err := makePrivate(path); err != nil {
 		return nil, fmt.Errorf("making the data folder private: %w", err)
 	}
 	d := &Dir{path: path, lock: flock.New(filepath.Join(path, lockFile))}
@@ -59,19 +60,16 @@ func (d *Dir) Secret(name string) (string, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	secret, err := d.agree(name, cmp.Or(kept, "dg_"+rand.Text()))
-	if secret == kept || err != nil {
-		return secret, err
+	agreed, err := d.agree(name, cmp.Or(kept, "dg_"+rand.Text()))
+	if agreed == kept || err != nil {
+		return agreed, err
 	}
-	return secret, os.WriteFile(d.Path(name), []byte(secret+"\n"), 0o600)
+	return agreed, os.WriteFile(d.Path(name), []byte(agreed+"\n"), 0o600)
 }
 
 // Share makes the folder's secrets those of a cluster. agree is given the folder's
 // own, and returns the one that counts.
 func (d *Dir) Share(agree func(name, own string) (string, error)) { d.agree = agree }
 
-// ReadSecret reads a file that holds one secret, as an editor may have saved it.
-func ReadSecret(path string) (string, error) {
-	data, err := os.ReadFile(path)
-	return strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff")), err
-}
+// ReadSecret reads one of a data folder's secrets, without holding the folder.
+func ReadSecret(path string) (string, error) { return secret.File(path) }

@@ -61,12 +61,3 @@ func (d *Dir) FinishRestore() error {
 	}
 	return errors.Join(os.Remove(d.Path(restoring)), Sync(d.path))
 }
-
-// Sync puts a file, or a folder's list of files, on the disk.
-func Sync(path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
-}

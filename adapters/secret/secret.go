@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Read takes the value of a …_env setting and that of its …_file twin.
@@ -16,9 +19,17 @@ func Read(env, file string) (value string, err error) {
 		}
 		return value, err
 	}
-	data, err := os.ReadFile(file)
-	if value = strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff")); err == nil && value == "" {
+	if value, err = File(file); err == nil && value == "" {
 		err = fmt.Errorf("the file %s is empty", file)
 	}
 	return value, err
+}
+
+// File reads a file that holds one secret, as an editor or PowerShell may have saved it.
+func File(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	return strings.TrimSpace(string(data)), err
 }
