@@ -43,11 +43,6 @@ func (c *exportCmd) Run(ctx context.Context, api *client.Client, t *terminal) er
 	return cmp.Or(err, out.Flush())
 }
 
-func isTerminal(f *os.File) bool {
-	info, err := f.Stat()
-	return err == nil && info.Mode()&os.ModeCharDevice != 0
-}
-
 // progress is a bar on standard error, if that is a terminal and the run is long.
 type progress struct {
 	w     io.Writer

@@ -49,7 +49,11 @@ func (c *backupCmd) Run(ctx context.Context, api *client.Client, t *terminal) er
 	case c.JSON:
 		return t.json(map[string]any{"file": c.File, "last_seq": s.Last, "taken_at": s.TakenAt})
 	}
-	t.linef("Saved %s to %s. It holds content and the server's secrets, so keep it private.", count(s.Last, "ledger record"), c.File)
+	holds := "content and the server's secrets"
+	if len(s.Secrets) == 0 {
+		holds = "content, though not the secrets, which only the server's own key gets"
+	}
+	t.linef("Saved %s to %s. Keep it private: it holds %s.", count(s.Last, "ledger record"), c.File, holds)
 	return nil
 }
 

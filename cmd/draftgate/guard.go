@@ -17,7 +17,7 @@ import (
 // guardCommands is embedded in commands.
 type guardCommands struct {
 	Guard struct {
-		Test guardTestCmd `cmd:"" help:"Run a text through a policy. Exits with 1 if it is blocked."`
+		Test guardTestCmd `cmd:"" help:"Run a text through a policy. Exits with 3 if it is blocked."`
 		Eval guardEvalCmd `cmd:"" help:"Score a policy on a labelled corpus."`
 	} `cmd:"" group:"Guardrails" help:"Prove a policy before it ships."`
 	Matches matchesCmd `cmd:"" group:"Guardrails" help:"List what the guardrails have matched, newest first."`

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"github.com/draftgate/draftgate/adapters/client"
 	"github.com/draftgate/draftgate/domain/trial"
@@ -71,7 +70,7 @@ func (c *guardEvalCmd) evaluate(ctx context.Context) (report trial.Report, err e
 // progress returns a bar that shows only on a terminal, and goes when it is closed.
 func (c *guardEvalCmd) progress(total int) *progressbar.ProgressBar {
 	return progressbar.NewOptions(total,
-		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(!c.JSON && term.IsTerminal(int(os.Stderr.Fd()))),
+		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(!c.JSON && isTerminal(os.Stderr)),
 		progressbar.OptionSetDescription("Scoring"), progressbar.OptionSetRenderBlankState(true),
 		progressbar.OptionThrottle(50*time.Millisecond), progressbar.OptionClearOnFinish(),
 	)

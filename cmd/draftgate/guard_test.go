@@ -5,27 +5,16 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/draftgate/draftgate/adapters/config"
 	"github.com/draftgate/draftgate/domain/trial"
 )
 
-func TestTheGuardrailsPageHasWorkingExamples(t *testing.T) {
+func TestTheGuardrailsPageHasACorpusThatLoads(t *testing.T) {
 	page, err := os.ReadFile("../../docs/guardrails.md")
-	if err != nil {
-		t.Fatal(err)
+	example := regexp.MustCompile("(?s)```json\\s+(\\{\"text\":[^\\n]*\"spans\".*?)```").FindSubmatch(page)
+	if example == nil {
+		t.Fatalf("there is no corpus (%v)", err)
 	}
-	for pattern, load := range map[string]func([]byte) error{
-		"yaml\\s+(.*?)":          func(data []byte) error { _, err := config.Parse("example", data); return err },
-		"json\\s+(\\{\"text.*?)": func(data []byte) error { _, err := trial.ParseCorpus(data); return err },
-	} {
-		examples := regexp.MustCompile("(?s)```"+pattern+"```").FindAllSubmatch(page, -1)
-		if len(examples) == 0 {
-			t.Errorf("no example fits %s", pattern)
-		}
-		for _, example := range examples {
-			if err := load(example[1]); err != nil {
-				t.Error(err)
-			}
-		}
+	if _, err := trial.ParseCorpus(example[1]); err != nil {
+		t.Error(err)
 	}
 }

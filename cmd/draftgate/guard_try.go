@@ -56,7 +56,7 @@ func (c *guardTestCmd) Run(ctx context.Context, t *terminal) error {
 		t.trial(sample, result, c.Chunk > 0 || len(result.Steps) <= fewSteps)
 	}
 	if err == nil && result.Blocked {
-		return errReported
+		return errBlocked
 	}
 	return err
 }

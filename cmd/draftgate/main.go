@@ -9,7 +9,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -18,6 +17,8 @@ import (
 type commands struct {
 	Demo  demoCmd  `cmd:"" help:"Show what draftgate does. Needs nothing else running."`
 	Serve serveCmd `cmd:"" help:"Run the server."`
+
+	Completion completionCmd `cmd:"" help:"Print a script that completes commands in bash, zsh or fish."`
 
 	Ingest ingestCmd `cmd:"" group:"Generations" help:"Feed a provider's stream or events; show the draft, then the verdict."`
 	List   listCmd   `cmd:"" group:"Generations" help:"List generations, newest first."`
@@ -51,11 +52,16 @@ const (
 	exitOK          = 0
 	exitFailed      = 1
 	exitUsage       = 2
+	exitBlocked     = 3
 	exitInterrupted = 130
 )
 
-// errReported fails a command whose output has said why.
-var errReported = errors.New("failed")
+var (
+	// errReported fails a command whose output has said why.
+	errReported = errors.New("failed")
+	// errBlocked is a verdict, which a script must be able to tell from a failure.
+	errBlocked = errors.New("blocked")
+)
 
 func main() { os.Exit(run(os.Args[1:])) }
 
@@ -69,12 +75,15 @@ func run(args []string) int {
 		kong.Name("draftgate"),
 		kong.Description("Show a model's draft at once; rely only on what is whole, valid and committed."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Vars{"version": "draftgate " + version(), "data": "./draftgate-data", "listen": defaultListen},
+		kong.Vars{"version": version(), "data": "./draftgate-data", "listen": defaultListen},
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(newTerminal(os.Stdout)),
 	)
 	if len(args) == 0 {
 		args = []string{"--help"}
+	} else if len(args) > 1 && args[0] == completeWord {
+		newTerminal(os.Stdout).complete(parser.Model.Node, args[1:])
+		return exitOK
 	}
 	stderr := newTerminal(os.Stderr)
 	parsed, err := parser.Parse(args)
@@ -87,16 +96,10 @@ func run(args []string) int {
 		return exitOK
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted
+	case errors.Is(err, errBlocked):
+		return exitBlocked
 	case !errors.Is(err, errReported):
 		stderr.failure(err)
 	}
 	return exitFailed
-}
-
-// version is the module's version, which the Go toolchain takes from git.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

@@ -49,6 +49,8 @@ func (r *remote) token() (string, error) {
 			"Start a server with `draftgate serve`, or name a running one's data folder with --data", tokenVariable, path)
 	} else if err != nil {
 		return "", fmt.Errorf("reading the key: %w", err)
+	} else if token == "" {
+		return "", fmt.Errorf("there is no key: %s is not set, and %s is empty", tokenVariable, path)
 	}
 	return token, nil
 }

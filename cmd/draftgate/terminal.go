@@ -9,6 +9,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/term"
 )
 
 // terminal prints for people. Whatever a model, a user or a server wrote passes
@@ -19,10 +20,11 @@ type terminal struct {
 }
 
 func newTerminal(f *os.File) *terminal {
-	info, err := f.Stat()
-	interactive := err == nil && info.Mode()&os.ModeCharDevice != 0
-	return &terminal{w: f, colour: interactive && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	wanted := os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return &terminal{w: f, colour: wanted && isTerminal(f) && enableColour(f)}
 }
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // style is the parameter of an ANSI colour sequence.
 type style string
