@@ -73,8 +73,9 @@ func (b *backlog) post(to listing, p posting) {
 	b.size++
 }
 
-// drainStep is how many rows or listings are written together.
-const drainStep = 8192
+// drainStep is about how many writes go together. bbolt splits a page only at the commit,
+// and one that has grown by many more is slow to search.
+const drainStep = 2048
 
 // drain empties the backlog in steps, each of which run must give some tables.
 func (b *backlog) drain(run func(step func(tables)) error) error {
@@ -93,10 +94,13 @@ func (b *backlog) drain(run func(step func(tables)) error) error {
 	})
 	for len(inOrder) > 0 {
 		err := run(func(t tables) {
-			for n := 0; n < drainStep && len(inOrder) > 0; inOrder = inOrder[1:] {
-				postings := b.listings[inOrder[0]]
-				t.writeListing(inOrder[0], postings)
-				n += len(postings)
+			for n := 0; n < drainStep && len(inOrder) > 0; {
+				l := inOrder[0]
+				some := b.listings[l][:min(len(b.listings[l]), drainStep)]
+				t.writeListing(l, some)
+				if n, b.listings[l] = n+len(some), b.listings[l][len(some):]; len(b.listings[l]) == 0 {
+					inOrder = inOrder[1:]
+				}
 			}
 		})
 		if err != nil {
