@@ -66,7 +66,7 @@ func (c *call) generate() error {
 		return err
 	}
 	x := &exchange{call: c}
-	terms := engine.Call{Screening: c.screening, Reserved: reserved.Charge}
+	terms := engine.Call{Relay: c.caller.Name, Screening: c.screening, Reserved: reserved.Charge}
 	if input := c.inputTokens(); reserved.account != nil {
 		x.options.HideUsage = c.request.AskForUsage()
 		terms.Cost = func(p generation.Provider, size int) int64 {

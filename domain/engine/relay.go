@@ -14,6 +14,8 @@ import (
 
 // Call describes a generation that draftgate itself asks a provider for.
 type Call struct {
+	// Relay names the key that asks.
+	Relay string
 	// Screening is how the request fared. If it has a fault, the generation ends at once.
 	Screening callout.Screening
 	// Reserved is charged to a key's quota until the decision, and for good if

@@ -46,6 +46,7 @@ type Open struct {
 	// Live attaches a connection in the same record.
 	Live   bool
 	Node   string
+	Relay  string
 	Charge Charge
 }
 
@@ -55,7 +56,7 @@ func (c Open) decide(s State) (*Record, error) {
 	}
 	r := s.next(ledger.Opened, c.At)
 	r.Open, r.PolicyVersion, r.Live, r.Charge = c.Fields, c.PolicyVersion, c.Live, c.Charge
-	r.Node = c.Node
+	r.Node, r.Relay = c.Node, c.Relay
 	r.Transitions = []Transition{{State: Received, At: r.At}}
 	return r, nil
 }

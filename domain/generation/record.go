@@ -27,6 +27,8 @@ type Head struct {
 	Live bool `json:"live,omitzero"`
 	// Node holds that connection, if there are several nodes.
 	Node string `json:"node,omitzero"`
+	// Relay names the key that asked for the generation through the gateway.
+	Relay string `json:"relay,omitzero"`
 	// Version numbers a committed result, from 1.
 	Version int `json:"version,omitzero"`
 	// LastSeq is the last event that the decision took into account.

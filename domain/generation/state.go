@@ -18,6 +18,7 @@ type State struct {
 	PolicyVersion string
 	Live          bool
 	Node          string
+	Relay         string
 	History       []Transition
 	Matches       []Match
 	Charge        Charge
@@ -85,7 +86,7 @@ func Evolve(s State, r Record) State {
 	s.Matches = slices.Concat(s.Matches, r.Matches)
 	switch {
 	case r.Type == ledger.Opened:
-		s.Open, s.PolicyVersion, s.Charge = r.Open, r.PolicyVersion, r.Charge
+		s.Open, s.PolicyVersion, s.Relay, s.Charge = r.Open, r.PolicyVersion, r.Relay, r.Charge
 	case r.Type == ledger.Erased:
 		s.Erased = &Erasure{At: r.At, By: r.By}
 	case len(r.Transitions) > 0:
