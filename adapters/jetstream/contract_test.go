@@ -202,6 +202,51 @@ func TestTheInboxKeepsItsOrderAndPositionsWhenTrimmed(t *testing.T) {
 	})
 }
 
+func TestTheShelfKeepsWhatATrimTakes(t *testing.T) {
+	for _, others := range []int{0, 300} { // few generations are read by subject, and many not
+		contract(t, func(t *testing.T, p ports) {
+			keys := map[domain.Key]bool{key("a"): true, key("b"): true}
+			for i := range others {
+				keys[key(fmt.Sprint("g", i))] = true
+			}
+			for i, id := range strings.Split("aXbaXaba", "") {
+				_, err := p.inbox.Append(t.Context(), key(id), fmt.Appendf(nil, "%d\n%200000s", i+1, ""))
+				must(t, err)
+			}
+			ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+			defer stop()
+			times := map[byte]time.Time{}
+			must(t, p.inbox.Follow(ctx, func(m engine.Message) {
+				if times[m.Data[0]] = m.At; m.Pos == 8 {
+					stop()
+				}
+			}))
+			expect := func(a, b string) {
+				t.Helper()
+				got := map[string]string{"a": "", "b": ""}
+				must(t, p.inbox.Shelved(t.Context(), func(m engine.Message) {
+					if got[m.Key.ID] += string(m.Data[:1]); len(m.Data) != 200002 || !m.At.Equal(times[m.Data[0]]) {
+						t.Errorf("message %c has %d bytes and the time %v", m.Data[0], len(m.Data), m.At)
+					}
+				}))
+				if len(got) != 2 || got["a"] != a || got["b"] != b {
+					t.Errorf("the shelf has %q, want %q and %q", got, a, b)
+				}
+			}
+			for _, pos := range []uint64{7, 8} {
+				must(t, p.inbox.Shelve(t.Context(), pos, keys))
+				must(t, p.inbox.Trim(t.Context(), pos))
+			}
+			expect("146", "37")
+			if size, err := p.inbox.Size(t.Context()); err != nil || size/100_000 != 2 {
+				t.Errorf("the inbox has %d bytes, %v", size, err)
+			}
+			must(t, p.inbox.Release(t.Context(), map[domain.Key]bool{key("b"): true}))
+			expect("", "37")
+		})
+	}
+}
+
 func TestALongDraftIsReadBackWhole(t *testing.T) {
 	contract(t, func(t *testing.T, p ports) {
 		for id, shape := range map[string]struct{ frames, size int }{

@@ -33,7 +33,7 @@ func TestThousandsOfFramesAreShreddedFromAmongOthers(t *testing.T) {
 	}
 	must(t, s.Frames.AppendLast(t.Context(), key("spared"), []byte("last")))
 	began := time.Now()
-	must(t, jetstream.Shredder{Streams: s, Dir: dir}.ShredEvents(t.Context(), []domain.Key{key("doomed")}, began))
+	must(t, jetstream.Shredder{Streams: s, Dir: dir}.ShredEvents(t.Context(), []domain.Key{key("doomed")}, false))
 	t.Log("5,000 frames took", time.Since(began))
 	if paths, all := blockFiles(t, dir, jetstream.DraftsStream); len(paths) < 2 || bytes.Contains(all, []byte("doomed!")) {
 		t.Errorf("the frames are still in one of %d blocks", len(paths))
@@ -42,6 +42,33 @@ func TestThousandsOfFramesAreShreddedFromAmongOthers(t *testing.T) {
 	must(t, s.Frames.Read(t.Context(), key("spared"), func([]byte) { left++ }))
 	if left != 10001 {
 		t.Errorf("%d frames of the other are left", left)
+	}
+}
+
+func TestFramesAreFoundInWhicheverBlockTheyLie(t *testing.T) {
+	dir, limits := t.TempDir(), domain.DefaultLimits()
+	limits.Drafts = 30 << 20
+	s, _ := start(t, dir, limits)
+	add := func(id string, size int) {
+		must(t, s.Frames.AppendLast(t.Context(), key(id), append([]byte(id+"!"), make([]byte, size)...)))
+	}
+	add("dropped", 1<<20)
+	for i := range 29 {
+		if add("spared", 1<<20); i == 12 || i == 20 {
+			add("scattered", 0)
+			add("purged", 0)
+		}
+	}
+	shredder := jetstream.Shredder{Streams: s, Dir: dir}
+	must(t, jetstream.Shredder{Streams: s}.ShredEvents(t.Context(), []domain.Key{key("purged")}, false)) // as if it died before the files
+	for id, again := range map[string]bool{"dropped": false, "scattered": false, "purged": true} {
+		if paths, all := blockFiles(t, dir, jetstream.DraftsStream); len(paths) < 4 || !bytes.Contains(all, []byte(id+"!")) {
+			t.Fatalf("%s is in none of %d blocks, so this test shows nothing", id, len(paths))
+		}
+		must(t, shredder.ShredEvents(t.Context(), []domain.Key{key(id)}, again))
+		if _, all := blockFiles(t, dir, jetstream.DraftsStream); bytes.Contains(all, []byte(id+"!")) {
+			t.Errorf("%s is on the disk", id)
+		}
 	}
 }
 
@@ -60,7 +87,7 @@ func TestEventsAreShreddedWhetherTrimmedOrNot(t *testing.T) {
 	if _, all := blockFiles(t, dir, jetstream.InboxStream); !bytes.Contains(all, []byte("doomed!")) {
 		t.Fatal("a trim has removed the bytes, so this test shows nothing")
 	}
-	must(t, jetstream.Shredder{Streams: s, Dir: dir}.ShredEvents(t.Context(), []domain.Key{key("doomed")}, time.Now()))
+	must(t, jetstream.Shredder{Streams: s, Dir: dir}.ShredEvents(t.Context(), []domain.Key{key("doomed")}, false))
 	// This trim frees most of the block, for which the server would write it anew.
 	must(t, s.Inbox.Trim(t.Context(), kept))
 	if _, all := blockFiles(t, dir, jetstream.InboxStream); bytes.Contains(all, []byte("doomed!")) {
@@ -68,6 +95,20 @@ func TestEventsAreShreddedWhetherTrimmedOrNot(t *testing.T) {
 	}
 	if last, err := s.Inbox.Last(t.Context()); last != kept {
 		t.Errorf("the inbox ends at %d, %v", last, err)
+	}
+}
+
+func TestShelvedEventsAreShredded(t *testing.T) {
+	dir := t.TempDir()
+	s, _ := start(t, dir, domain.DefaultLimits())
+	for _, id := range []string{"doomed", "spared"} {
+		_, err := s.Inbox.Append(t.Context(), key(id), []byte(id+"!"))
+		must(t, err)
+	}
+	must(t, s.Inbox.Shelve(t.Context(), 3, map[domain.Key]bool{key("doomed"): true, key("spared"): true}))
+	must(t, jetstream.Shredder{Streams: s, Dir: dir}.ShredEvents(t.Context(), []domain.Key{key("doomed")}, false))
+	if _, all := blockFiles(t, dir, jetstream.ShelfStream); bytes.Contains(all, []byte("doomed!")) || !bytes.Contains(all, []byte("spared!")) {
+		t.Errorf("the shelf's files have %q", all)
 	}
 }
 

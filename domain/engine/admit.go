@@ -101,6 +101,8 @@ func (e *Engine) welcome(relayed bool) error {
 		return busy("the projection is behind the ledger")
 	case !relayed && e.leading.Load() && e.folded.At() < e.foldDue.Load():
 		return busy("events wait in the inbox")
+	case !relayed && e.inboxHolds(crowdedAt):
+		return errInboxCrowded
 	}
 	return nil
 }

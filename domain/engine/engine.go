@@ -98,7 +98,9 @@ type Engine struct {
 	foldOpened                     Watermark
 	// The fold has a backlog while it is before foldDue.
 	foldDue atomic.Uint64
-	door    door
+	// inboxSize is 0 on a node that does not lead.
+	inboxSize atomic.Int64
+	door      door
 	// bodies is the sum of all shares.
 	bodies   atomic.Int64
 	draining atomic.Bool
@@ -152,6 +154,8 @@ func (e *Engine) start(ctx context.Context) error {
 	}
 	e.loops.Go(e.sweep)
 	e.loops.Go(e.watchBacklog)
+	e.loops.Go(e.measureInbox)
+	e.loops.Go(e.trimInbox)
 	return nil
 }
 

@@ -8,25 +8,16 @@ import (
 	"github.com/draftgate/draftgate/domain/generation"
 )
 
-// trimEvery is how often the inbox is rid of what no open generation needs. That
-// keeps a restart quick, and unguarded text on the disk short-lived.
-const trimEvery = 2 * time.Second
-
-// sweep ends the generations that are out of time, and trims the inbox.
+// sweep ends the generations that are out of time.
 func (e *Engine) sweep() {
 	l := e.cfg.Limits
 	shortest := min(l.GapTimeout, l.IdleTimeout, l.Lifetime)
 	expiry := time.NewTicker(min(max(shortest/8, 10*time.Millisecond), time.Second))
 	defer expiry.Stop()
-	trim := time.NewTicker(trimEvery)
-	defer trim.Stop()
-	var trimmed uint64 = 1
 	for {
 		select {
 		case <-expiry.C:
 			e.expire(time.Now())
-		case <-trim.C:
-			trimmed = e.trim(trimmed)
 		case <-e.intake.Done():
 			return
 		}
@@ -77,27 +68,4 @@ func (r *runner) overdue(now time.Time) *generation.Ending {
 		return generation.Endf(generation.Expired, domain.Idle, "nothing arrived for %v (limits.idle_timeout)", l.IdleTimeout)
 	}
 	return nil
-}
-
-// trim returns the position before which the inbox is now empty.
-func (e *Engine) trim(trimmed uint64) uint64 {
-	stepDowns := e.stepDowns.Load() // one meanwhile would have hidden runners
-	keep := e.folded.At() + 1
-	for _, r := range e.all() {
-		r.mu.Lock()
-		if r.firstPos != 0 && !r.state.Phase().Decided() {
-			keep = min(keep, r.firstPos)
-		}
-		r.mu.Unlock()
-	}
-	if keep <= trimmed || !e.leading.Load() || e.stepDowns.Load() != stepDowns || e.intake.Err() != nil { // the last events may have been passed over
-		return trimmed
-	}
-	if err := e.cfg.Inbox.Trim(e.intake, keep); err != nil {
-		if e.intake.Err() == nil {
-			e.cfg.Log.Warn("the inbox was not trimmed", "error", err)
-		}
-		return trimmed
-	}
-	return keep
 }

@@ -153,6 +153,7 @@ func (n *Node) start(ctx context.Context) error {
 	}
 	if n.embedded != nil {
 		api.DialNATS, api.Healthy = n.embedded.Pipe, n.embedded.Healthy
+		n.embedded.RefuseEvents(eng.RoomFor)
 	}
 	defer n.onClose(func() { eng.Drain(); stopServing() })
 	n.offerBackups(api, streams)

@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/event"
+)
+
+// measureEvery is how often the size of the inbox is read.
+const measureEvery = 250 * time.Millisecond
+
+// The last quarter of the inbox is for the generations that are open.
+const crowdedAt = 3
+
+var errInboxCrowded = busy("the inbox is nearly full (limits.inbox)")
+
+// measureInbox asks nothing while the inbox stays empty.
+func (e *Engine) measureInbox() {
+	var seen uint64
+	for e.sleep(time.Now().Add(measureEvery), nil) {
+		if at := e.folded.At(); !e.leading.Load() {
+			e.inboxSize.Store(0)
+		} else if at != seen || e.inboxSize.Load() > 0 || at < e.foldDue.Load() {
+			if size, err := e.cfg.Inbox.Size(e.intake); err == nil {
+				seen = at
+				e.inboxSize.Store(size)
+			}
+		}
+	}
+}
+
+// inboxHolds reports whether at least so many quarters of the inbox are taken.
+func (e *Engine) inboxHolds(quarters int64) bool {
+	return e.inboxSize.Load() >= e.cfg.Limits.Inbox/4*quarters
+}
+
+// RoomFor fails for a producer's message that would open a generation in a crowded inbox.
+// Other events pass, as their open may be among those that wait to be folded.
+func (e *Engine) RoomFor(key domain.Key, lines []byte) error {
+	if !e.inboxHolds(crowdedAt) || e.find(key) != nil {
+		return nil
+	}
+	first, _, _ := bytes.Cut(bytes.TrimSpace(lines), []byte("\n"))
+	if ev, err := event.Decode(event.Trim(first), e.cfg.Limits.Event); err == nil && ev.Type == event.TypeOpen {
+		return errInboxCrowded
+	}
+	return nil
+}
