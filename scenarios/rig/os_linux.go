@@ -5,9 +5,9 @@ import (
 	"syscall"
 )
 
-// reservePort binds a free port without listening on it. The server can still
+// ReservePort binds a free port without listening on it. The server can still
 // listen there, but nobody else is given the port while the server is down.
-func reservePort() (addr string, release func(), err error) {
+func ReservePort() (addr string, release func(), err error) {
 	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return "", nil, err
@@ -27,5 +27,5 @@ func reservePort() (addr string, release func(), err error) {
 	return fmt.Sprintf("127.0.0.1:%d", bound.(*syscall.SockaddrInet4).Port), release, nil
 }
 
-// diesWithParent keeps a test that times out from leaving a server behind.
-func diesWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
+// DiesWithParent keeps a test that times out from leaving a server behind.
+func DiesWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }

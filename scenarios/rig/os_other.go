@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// reservePort finds a port that is free now.
-func reservePort() (addr string, release func(), err error) {
+// ReservePort finds a port that is free now.
+func ReservePort() (addr string, release func(), err error) {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", nil, err
@@ -16,4 +16,5 @@ func reservePort() (addr string, release func(), err error) {
 	return l.Addr().String(), func() {}, l.Close()
 }
 
-func diesWithParent() *syscall.SysProcAttr { return nil }
+// DiesWithParent does nothing on this system.
+func DiesWithParent() *syscall.SysProcAttr { return nil }

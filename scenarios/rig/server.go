@@ -57,7 +57,7 @@ func New(dir, yaml string) (*Server, error) {
 		client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}},
 	}
 	for scheme, url := range map[string]*string{"http://": &s.URL, "nats://": &s.NATSURL} {
-		addr, release, err := reservePort()
+		addr, release, err := ReservePort()
 		if err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
