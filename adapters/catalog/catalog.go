@@ -29,9 +29,16 @@ const (
 	FromAPI    = "api"
 )
 
+// Ledger is the engine's, which can also give just the end of a chain.
+type Ledger interface {
+	engine.Ledger
+	// Since returns the records of h's chain that follow a sequence number.
+	Since(ctx context.Context, h ledger.Header, after uint64) ([]ledger.Entry, error)
+}
+
 // Catalog is safe for concurrent use.
 type Catalog struct {
-	ledger engine.Ledger
+	ledger Ledger
 	keys   *access.Keys
 	// sets has the policies in force by workspace, and under "" those of the others.
 	sets atomic.Pointer[map[string]policy.Set]
@@ -40,14 +47,16 @@ type Catalog struct {
 	cfg      config.Config
 	loadedAt time.Time
 	state    rules.State
+	// verifier has seen the records that state has.
+	verifier ledger.Verifier
 	compiled map[rules.Ref]*policy.Policy
 }
 
 var _ policy.Source = (*Catalog)(nil)
 
 // Open reads the catalog from the ledger, and from then on sets the keys in keys.
-func Open(ctx context.Context, l engine.Ledger, keys *access.Keys, cfg config.Config) (*Catalog, error) {
-	c := &Catalog{ledger: l, keys: keys, compiled: map[rules.Ref]*policy.Policy{}}
+func Open(ctx context.Context, l Ledger, keys *access.Keys, cfg config.Config) (*Catalog, error) {
+	c := &Catalog{ledger: l, keys: keys, verifier: ledger.Verifier{Excerpt: true}, compiled: map[rules.Ref]*policy.Policy{}}
 	if err := c.read(ctx); err != nil {
 		return nil, err
 	}
@@ -93,23 +102,23 @@ func (c *Catalog) refresh(ctx context.Context) error {
 	return err
 }
 
-// read does not pass over a damaged record: it may have been a revocation.
+// read takes in the records after the tip. It never passes over a damaged one, which
+// may have been a revocation.
 func (c *Catalog) read(ctx context.Context) error {
-	entries, err := c.ledger.Load(ctx, c.state.Next(time.Time{}))
+	entries, err := c.ledger.Since(ctx, c.state.Next(time.Time{}), c.state.Tip.Seq)
 	if err != nil {
 		return fmt.Errorf("reading the keys and saved policies: %w", err)
 	}
-	verifier := ledger.Verifier{Excerpt: true}
 	for _, e := range entries {
-		if verifier.Add(e); len(verifier.Problems) > 0 {
-			return fmt.Errorf("the keys and saved policies cannot be trusted: %v. Restore the ledger from a backup", verifier.Problems[0])
-		}
-		if e.Seq <= c.state.Tip.Seq {
-			continue
-		}
 		var r rules.Record
-		if err := e.Decode(&r, &r.Header); err != nil {
-			return err
+		if len(c.verifier.Problems) == 0 {
+			c.verifier.Add(e)
+			if err := e.Decode(&r, &r.Header); err != nil {
+				c.verifier.Report(e.Seq, "", err.Error())
+			}
+		}
+		if len(c.verifier.Problems) > 0 {
+			return fmt.Errorf("the keys and saved policies cannot be trusted: %v. Restore the ledger from a backup", c.verifier.Problems[0])
 		}
 		r.Seq = e.Seq
 		c.state.Apply(r)

@@ -15,7 +15,6 @@ import (
 	"github.com/draftgate/draftgate/adapters/config"
 	"github.com/draftgate/draftgate/adapters/jetstream"
 	rules "github.com/draftgate/draftgate/domain/catalog"
-	"github.com/draftgate/draftgate/domain/engine"
 	"github.com/draftgate/draftgate/domain/ledger"
 )
 
@@ -31,7 +30,7 @@ func must[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
-func newLedger(t *testing.T) engine.Ledger {
+func newLedger(t *testing.T) catalog.Ledger {
 	server := must(jetstream.StartServer(jetstream.ServerConfig{Dir: t.TempDir(), Log: slog.New(slog.DiscardHandler)}))(t)
 	t.Cleanup(server.Close)
 	nc := must(server.Dial())(t)
@@ -40,7 +39,7 @@ func newLedger(t *testing.T) engine.Ledger {
 	return streams.Ledger
 }
 
-func newNode(t *testing.T, l engine.Ledger) (*catalog.Catalog, *access.Keys) {
+func newNode(t *testing.T, l catalog.Ledger) (*catalog.Catalog, *access.Keys) {
 	keys := access.New("admin-key", "secret")
 	return must(catalog.Open(t.Context(), l, keys, must(config.Load(""))(t)))(t), keys
 }
@@ -80,10 +79,10 @@ func TestOfTwoNodesOneGetsAName(t *testing.T) {
 	}
 }
 
-type altered struct{ engine.Ledger }
+type altered struct{ catalog.Ledger }
 
-func (l altered) Load(ctx context.Context, h ledger.Header) ([]ledger.Entry, error) {
-	entries, err := l.Ledger.Load(ctx, h)
+func (l altered) Since(ctx context.Context, h ledger.Header, after uint64) ([]ledger.Entry, error) {
+	entries, err := l.Ledger.Since(ctx, h, after)
 	for i := range entries {
 		entries[i].Data = bytes.Replace(entries[i].Data, []byte("viewer"), []byte("admin"), 1)
 	}
@@ -96,5 +95,39 @@ func TestAChangedRecordGivesNoRights(t *testing.T) {
 	must(c.CreateKey(t.Context(), root, viewer("web")))(t)
 	if _, err := catalog.Open(t.Context(), altered{l}, keys, must(config.Load(""))(t)); err == nil || !strings.Contains(err.Error(), "was changed") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAChangedRecordIsNeverPassedOver(t *testing.T) {
+	l := newLedger(t)
+	here, _ := newNode(t, altered{l})
+	there, _ := newNode(t, l)
+	must(there.CreateKey(t.Context(), root, viewer("web")))(t)
+	for range 2 {
+		if err := here.Refresh(t.Context()); err == nil || !strings.Contains(err.Error(), "was changed") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+type counted struct {
+	catalog.Ledger
+	read int
+}
+
+func (l *counted) Since(ctx context.Context, h ledger.Header, after uint64) ([]ledger.Entry, error) {
+	entries, err := l.Ledger.Since(ctx, h, after)
+	l.read += len(entries)
+	return entries, err
+}
+
+func TestEachRecordIsReadOnce(t *testing.T) {
+	l := &counted{Ledger: newLedger(t)}
+	c, _ := newNode(t, l)
+	for i := range 5 {
+		must(c.CreateKey(t.Context(), root, viewer(fmt.Sprint("k", i))))(t)
+	}
+	if l.read != 5 {
+		t.Errorf("5 writes read %d records", l.read)
 	}
 }

@@ -91,7 +91,7 @@ func (l *Ledger) Append(ctx context.Context, h ledger.Header, data []byte, after
 func (l *Ledger) Load(ctx context.Context, h ledger.Header) ([]ledger.Entry, error) {
 	to, chain := address(h)
 	if to == chain {
-		return l.readSubject(ctx, to, math.MaxUint64)
+		return l.Since(ctx, h, 0)
 	}
 	// The two reads are of one moment if the chain ends in the same record before and after.
 	var entries []ledger.Entry
@@ -107,7 +107,7 @@ func (l *Ledger) Load(ctx context.Context, h ledger.Header) ([]ledger.Entry, err
 		}
 		entries, end = nil, last.Sequence
 		for _, family := range []string{ledgerSubjects, committedSubjects} {
-			some, err := l.readSubject(ctx, subject(family, h.Key()), end)
+			some, err := l.readSubject(ctx, subject(family, h.Key()), 1, end)
 			if err != nil {
 				return nil, err
 			}
@@ -116,9 +116,15 @@ func (l *Ledger) Load(ctx context.Context, h ledger.Header) ([]ledger.Entry, err
 	}
 }
 
+// Since is Load for a chain that is no generation's, from after a sequence number.
+func (l *Ledger) Since(ctx context.Context, h ledger.Header, after uint64) ([]ledger.Entry, error) {
+	to, _ := address(h)
+	return l.readSubject(ctx, to, after+1, math.MaxUint64)
+}
+
 // readSubject stops early at the sequence number end.
-func (l *Ledger) readSubject(ctx context.Context, name string, end uint64) (entries []ledger.Entry, err error) {
-	for from := uint64(1); from <= end; {
+func (l *Ledger) readSubject(ctx context.Context, name string, from, end uint64) (entries []ledger.Entry, err error) {
+	for from <= end {
 		m, err := l.handle.GetMsg(ctx, from, js.WithGetMsgSubject(name))
 		if errors.Is(err, js.ErrMsgNotFound) {
 			break

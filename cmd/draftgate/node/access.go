@@ -11,7 +11,6 @@ import (
 	"github.com/draftgate/draftgate/adapters/catalog"
 	"github.com/draftgate/draftgate/adapters/datadir"
 	"github.com/draftgate/draftgate/domain"
-	"github.com/draftgate/draftgate/domain/engine"
 )
 
 func (n *Node) openKeys() error {
@@ -25,7 +24,7 @@ func (n *Node) openKeys() error {
 
 // openCatalog loads every key, and only then lets NATS clients in: one that is
 // refused twice stops reconnecting.
-func (n *Node) openCatalog(ctx context.Context, ledger engine.Ledger) (err error) {
+func (n *Node) openCatalog(ctx context.Context, ledger catalog.Ledger) (err error) {
 	if n.catalog, err = catalog.Open(ctx, ledger, n.keys, n.opts.Config); err != nil || n.embedded == nil {
 		return err
 	}
