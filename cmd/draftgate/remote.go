@@ -44,12 +44,13 @@ func (r *remote) token() (string, error) {
 	}
 	path := filepath.Join(r.Data, datadir.AdminToken)
 	token, err := datadir.ReadSecret(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return "", fmt.Errorf("there is no key: %s is not set, and %s does not exist\n"+
 			"Start a server with `draftgate serve`, or name a running one's data folder with --data", tokenVariable, path)
-	} else if err != nil {
+	case err != nil:
 		return "", fmt.Errorf("reading the key: %w", err)
-	} else if token == "" {
+	case token == "":
 		return "", fmt.Errorf("there is no key: %s is not set, and %s is empty", tokenVariable, path)
 	}
 	return token, nil
