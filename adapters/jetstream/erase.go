@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	js "github.com/nats-io/nats.go/jetstream"
 
@@ -23,40 +22,73 @@ type Shredder struct {
 
 var _ engine.Shredder = Shredder{}
 
-// clockSlack allows for a clock that was set back while a generation ran.
-const clockSlack = 24 * time.Hour
-
 // ShredEvents implements engine.Shredder.
-func (s Shredder) ShredEvents(ctx context.Context, keys []domain.Key, since time.Time) error {
+func (s Shredder) ShredEvents(ctx context.Context, keys []domain.Key, again bool) error {
 	in := s.Streams.Inbox
 	in.cutting.Lock()
 	defer in.cutting.Unlock()
-	if err := s.shredSubjects(ctx, in.stream, inSubjects, keys, time.Time{}); err != nil {
+	// These two are short, and the shelf is purged for other reasons as well.
+	if err := s.shredSubjects(ctx, in.stream, inSubjects, keys, true); err != nil {
 		return err
 	}
-	if err := s.shredSubjects(ctx, in.shelf, shelfSubjects, keys, time.Time{}); err != nil {
+	if err := s.shredSubjects(ctx, in.shelf, shelfSubjects, keys, true); err != nil {
 		return err
 	}
-	return s.shredSubjects(ctx, s.Streams.Frames.stream, frameSubjects, keys, since.Add(-clockSlack))
+	return s.shredSubjects(ctx, s.Streams.Frames.stream, frameSubjects, keys, again)
 }
 
-func (s Shredder) shredSubjects(ctx context.Context, from stream, family string, keys []domain.Key, since time.Time) error {
+// shredSubjects reads all of the stream's files if some of the subjects' messages may have
+// been purged before. Otherwise it asks the server where they lie.
+func (s Shredder) shredSubjects(ctx context.Context, from stream, family string, keys []domain.Key, purgedBefore bool) error {
 	state, err := from.state(ctx)
 	if err != nil || state.LastSeq == 0 || len(keys) == 0 {
 		return err
 	}
-	subjects := map[string]bool{}
+	subjects, spans := map[string]bool{}, []span{}
 	for _, key := range keys {
 		name := subject(family, key)
-		subjects[name] = true
+		if subjects[name] = true; state.Msgs == 0 {
+			continue
+		}
+		if !purgedBefore && s.Dir != "" {
+			found, err := from.spanOf(ctx, name)
+			if errors.Is(err, js.ErrMsgNotFound) {
+				continue
+			} else if err != nil {
+				return fmt.Errorf("searching %s: %w", from.name, err)
+			}
+			spans = append(spans, found)
+		}
 		if err := from.handle.Purge(ctx, js.WithPurgeSubject(name), js.WithPurgeSequence(state.LastSeq+1)); err != nil {
 			return fmt.Errorf("purging %s: %w", from.name, err)
 		}
 	}
-	// These include what was trimmed or has aged out, and still lies in a block.
+	// What was trimmed or has aged out by now may still lie in the first block.
+	now, err := from.state(ctx)
+	if err != nil {
+		return err
+	}
+	spans = append(spans, span{0, now.FirstSeq})
 	return overwrite(ctx, s.Dir, from.name,
-		func(_, next stored) bool { return !next.at.Before(since) },
+		func(first, next uint64) bool {
+			return purgedBefore || slices.ContainsFunc(spans, func(in span) bool { return in.first < next && in.last >= first })
+		},
 		func(m stored) bool { return m.seq <= state.LastSeq && subjects[string(m.subject)] })
+}
+
+// span is a stretch of a stream, both ends included.
+type span struct{ first, last uint64 }
+
+func (s stream) spanOf(ctx context.Context, name string) (span, error) {
+	first, err := s.handle.GetMsg(ctx, 1, js.WithGetMsgSubject(name))
+	if err != nil {
+		return span{}, err
+	}
+	last, err := s.handle.GetLastMsgForSubject(ctx, name)
+	if err != nil {
+		return span{}, err
+	}
+	return span{first.Sequence, last.Sequence}, nil
 }
 
 // ShredRecords implements engine.Shredder.
@@ -75,9 +107,9 @@ func (s Shredder) ShredRecords(ctx context.Context, seqs []uint64) error {
 		}
 	}
 	return overwrite(ctx, s.Dir, LedgerStream,
-		func(first, next stored) bool {
-			i, _ := slices.BinarySearch(seqs, first.seq)
-			return i < len(seqs) && seqs[i] < next.seq
+		func(first, next uint64) bool {
+			i, _ := slices.BinarySearch(seqs, first)
+			return i < len(seqs) && seqs[i] < next
 		},
 		func(m stored) bool { _, doomed := slices.BinarySearch(seqs, m.seq); return doomed })
 }

@@ -42,7 +42,6 @@ const (
 // stored is a message in a block file.
 type stored struct {
 	seq     uint64
-	at      time.Time
 	subject []byte
 	// record begins at offset, and its body at record[body].
 	record []byte
@@ -60,7 +59,7 @@ func messages(file *os.File, each func(stored) bool) error {
 			return unlessEOF(err)
 		}
 		length, seq, subjectEnd := le.Uint32(head), le.Uint64(head[4:]), recordHead+int(le.Uint16(head[20:]))
-		m := stored{seq: seq, at: time.Unix(0, int64(le.Uint64(head[12:]))), offset: offset, body: subjectEnd}
+		m := stored{seq: seq, offset: offset, body: subjectEnd}
 		if length&hasHeaders != 0 {
 			length, m.body = length&^hasHeaders, subjectEnd+4
 		}
@@ -115,8 +114,8 @@ func (b block) checksum(m stored) []byte {
 
 // overwrite blanks the messages of a stream that dead picks, all of which the server
 // must have removed. It reads only the blocks for which mayHold is true, given the
-// first message of the block and of the next.
-func overwrite(ctx context.Context, dir, stream string, mayHold func(first, next stored) bool, dead func(stored) bool) error {
+// first sequence number of the block and of the next.
+func overwrite(ctx context.Context, dir, stream string, mayHold func(first, next uint64) bool, dead func(stored) bool) error {
 	if dir == "" {
 		return nil
 	}
@@ -124,11 +123,11 @@ func overwrite(ctx context.Context, dir, stream string, mayHold func(first, next
 	if err = errors.Join(err, FinishOverwrite(dir)); err != nil {
 		return err
 	}
-	next := stored{seq: math.MaxUint64, at: time.Now().Add(clockSlack)}
+	next := uint64(math.MaxUint64)
 	for _, b := range slices.Backward(blocks) {
 		err := b.open(dir, func(file *os.File) error {
 			first := next
-			err := messages(file, func(m stored) bool { first = m; return false })
+			err := messages(file, func(m stored) bool { first = m.seq; return false })
 			wanted := err == nil && mayHold(first, next)
 			if next = first; !wanted {
 				return err

@@ -27,9 +27,9 @@ type Erasures interface {
 // Shredder removes messages from the logs, and their bytes from the disk. It can be
 // asked again for what is gone, in whole or in part.
 type Shredder interface {
-	// ShredEvents removes the events and frames of generations, of which none was
-	// opened before since.
-	ShredEvents(ctx context.Context, keys []domain.Key, since time.Time) error
+	// ShredEvents removes the events and frames of generations. again must be set if
+	// it may have been asked for one of them before, and makes it search further.
+	ShredEvents(ctx context.Context, keys []domain.Key, again bool) error
 	// ShredRecords removes ledger records, the newest first.
 	ShredRecords(ctx context.Context, seqs []uint64) error
 }

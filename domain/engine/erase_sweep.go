@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
@@ -19,9 +21,16 @@ import (
 func (x *Eraser) sweep(heads []ledger.Header, by generation.By) error {
 	e := x.e
 	var gone debris
+	var again atomic.Bool // a chain had a tombstone at first sight
 	chains, states := make([][]ledger.Entry, len(heads)), make([]generation.State, len(heads))
 	err := inParallel(heads, func(i int, head ledger.Header) (err error) {
-		chains[i], err = e.entomb(head, by, func([]ledger.Entry) (func(uint64) bool, error) {
+		var once sync.Once
+		chains[i], err = e.entomb(head, by, func(chain []ledger.Entry) (func(uint64) bool, error) {
+			once.Do(func() {
+				if slices.ContainsFunc(chain, ledger.Entry.Bare) {
+					again.Store(true)
+				}
+			})
 			return func(uint64) bool { return true }, nil
 		})
 		if gone.add(chains[i]); err == nil && head.Generation != "" {
@@ -40,7 +49,7 @@ func (x *Eraser) sweep(heads []ledger.Header, by generation.By) error {
 	if err := e.cfg.Results.Reach(e.intake, gone.newest); err != nil {
 		return err
 	}
-	if err := x.shredEvents(states); err != nil {
+	if err := x.shredEvents(states, again.Load()); err != nil {
 		return err
 	}
 	if err := x.shredder.ShredRecords(e.intake, gone.records); err != nil {
@@ -130,13 +139,11 @@ func (d *desk) erase(erased func(generation string) bool, by generation.By) ([]l
 }
 
 // shredEvents waits for the last frame that tells of each generation's actions.
-func (x *Eraser) shredEvents(states []generation.State) error {
-	e, since := x.e, time.Now()
+func (x *Eraser) shredEvents(states []generation.State, again bool) error {
+	e := x.e
 	keys := make([]domain.Key, len(states))
 	for i, s := range states {
-		if keys[i] = s.Key; s.OpenedAt().Before(since) {
-			since = s.OpenedAt()
-		}
+		keys[i] = s.Key
 		s, err := e.withActions(e.intake, s)
 		if err == nil && action.Final(s.Status(draft.Draft{})) {
 			err = e.until(func() bool { return e.attending[s.Key] == nil })
@@ -145,7 +152,7 @@ func (x *Eraser) shredEvents(states []generation.State) error {
 			return err
 		}
 	}
-	return x.shredder.ShredEvents(e.intake, keys, since)
+	return x.shredder.ShredEvents(e.intake, keys, again)
 }
 
 // noteSwept records in each workspace which tombstones need no more work.
