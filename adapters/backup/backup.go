@@ -11,7 +11,6 @@
 package backup
 
 import (
-	"compress/gzip"
 	"crypto/sha256"
 	"encoding/hex"
 	"hash"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/ledger"
