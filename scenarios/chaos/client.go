@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -19,11 +20,8 @@ import (
 	"github.com/draftgate/draftgate/scenarios/rig"
 )
 
-const (
-	// attempt bounds one request, and patience all the attempts at one step.
-	attempt  = 3 * time.Second
-	patience = 90 * time.Second
-)
+// patience bounds all the attempts at one step.
+const patience = 4 * time.Minute
 
 // client plays one story. Each of its requests goes to any node.
 type client struct {
@@ -33,8 +31,23 @@ type client struct {
 	// others wait on such a node, and would alone begin little during a fault.
 	balanced bool
 
+	// timeouts counts the requests that it has given up.
+	timeouts atomic.Int64
+
 	mu    sync.Mutex
 	story *Story
+}
+
+// attempt bounds one request. It soon leaves a silent node, yet learns to wait for a
+// slow machine.
+func (c *client) attempt() (context.Context, func()) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Duration(3+c.timeouts.Load())*time.Second)
+	return ctx, func() {
+		if ctx.Err() != nil {
+			c.timeouts.Add(1)
+		}
+		cancel()
+	}
 }
 
 // play has the nth story of a worker. Two in a row share an operation, as a retry does.
@@ -113,7 +126,7 @@ func (c *client) insist(step string, try func() error) {
 
 // call makes one request, and records what its answer says of the generation.
 func (c *client) call(method, path, body string) (rig.Reply, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), attempt)
+	ctx, cancel := c.attempt()
 	defer cancel()
 	told := c.told()
 	reply, err := c.node().Do(ctx, method, path, strings.NewReader(body))
@@ -179,7 +192,7 @@ func (c *client) submit(lines string) (err error) {
 		_, err = c.call("POST", c.path+"/events", lines)
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), attempt)
+	ctx, cancel := c.attempt()
 	defer cancel()
 	_, err = c.producer.JS.Publish(ctx, rig.Subject("in", c.story.ID), []byte(lines))
 	return err

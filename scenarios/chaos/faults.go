@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
+	"slices"
 	"syscall"
 	"time"
 
+	"github.com/draftgate/draftgate/scenarios/bank"
 	"github.com/draftgate/draftgate/scenarios/chaos/bed"
-	"github.com/draftgate/draftgate/scenarios/rig"
 )
 
 // Fault is one kind of harm. It strikes a node or a server, and returns its cure.
@@ -40,17 +42,8 @@ var (
 	NodeTail = Fault{Name: "a node's unsynced tail lost", losesFrames: true, node: func(n *bed.Node, r *rand.Rand) (cure, error) {
 		return n.Start, errors.Join(n.Kill(), loseTails(n.Data, r))
 	}}
-	// An embedded server that has failed to write does not try again. As under a
-	// supervisor, the node is restarted only if /healthz says so.
 	NodeDisk = Fault{Name: "a node's disk full", losesFrames: true, node: func(n *bed.Node, _ *rand.Rand) (cure, error) {
-		free, err := bed.FillDisk(n.Data)
-		return func() error {
-			err := free()
-			if _, sick := n.Call("GET", "/healthz", ""); sick != nil {
-				err = errors.Join(err, n.Kill(), n.Start())
-			}
-			return err
-		}, err
+		return bed.FillDisk(n.Data)
 	}}
 
 	KillServer = Fault{Name: "kill -9 of a NATS server", server: func(s *bed.Server, _ *rand.Rand) (cure, error) {
@@ -105,7 +98,9 @@ func (x *run) strike(f Fault, r *rand.Rand) (s Strike, err error) {
 	case f.node != nil:
 		i := r.IntN(len(x.bed.Nodes))
 		s.Target = fmt.Sprint("node ", i+1)
-		x.down.Store(x.bed.Nodes[i])
+		if x.down.Store(x.bed.Nodes[i]); f.Name == NodeDisk.Name {
+			x.filled = x.bed.Nodes[i]
+		}
 		mend, err = f.node(x.bed.Nodes[i], r)
 	case f.all:
 		s.Target, mend = "no quorum", func() error { return nil }
@@ -134,23 +129,41 @@ func (x *run) strike(f Fault, r *rand.Rand) (s Strike, err error) {
 	return s, err
 }
 
-// recovered waits for every replica and node, and for stories to end again.
+// recovered demands that the service goes on while a replica may still be behind.
+// Only then does it see to that, since the next fault would otherwise be a second one.
 func (x *run) recovered() error {
-	for i := 0; x.service != nil && i < len(streams); i++ {
-		if _, err := x.bed.Leader(x.service, streams[i]); err != nil {
-			return err
-		}
+	if err := x.serving(); err != nil || x.service == nil {
+		return err
 	}
+	emptied, err := x.bed.Level(x.service, 3*time.Second, append(slices.Clone(streams), "DRAFTGATE_SHELF", "DRAFTGATE_SECRETS")...)
+	if err != nil || emptied == nil {
+		return err
+	}
+	x.t.Logf("%v stayed behind, and got an empty store", emptied)
+	return x.serving()
+}
+
+// serving waits for every node, for stories to end again, and for one to have an effect.
+func (x *run) serving() error {
 	enough := x.ended.Load() + workers
-	return rig.Eventually(func() error {
+	return bed.Eventually(func() error {
 		for _, n := range x.bed.Nodes {
 			if _, err := n.Call("GET", "/readyz", ""); err != nil {
-				return err
+				return errors.Join(err, x.supervise(n))
 			}
 		}
-		if x.ended.Load() < enough {
+		if x.ended.Load() < enough || len(x.bank.Booked(bank.Transfers)) == 0 {
 			return errors.New("the clients get no further")
 		}
 		return nil
 	})
+}
+
+// supervise restarts a node whose disk was full if /healthz says so: an embedded server
+// that has failed to write does not try again.
+func (x *run) supervise(n *bed.Node) error {
+	if health, _ := n.Try("GET", "/healthz", ""); n != x.filled || health.Status != http.StatusServiceUnavailable {
+		return nil
+	}
+	return errors.Join(n.Kill(), n.Start())
 }

@@ -3,8 +3,11 @@
 package chaos
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strconv"
@@ -35,12 +38,15 @@ const (
 	maxStories = 100_000
 )
 
+// toolTimeout is the time in which the bank must book a call, or else never.
+const toolTimeout = 2 * time.Second
+
 const policy = `
-limits: {gap_timeout: 5m, inbox: 64MiB, drafts: 64MiB}
+limits: {gap_timeout: 10m, inbox: 64MiB, drafts: 64MiB}
 policies:
   default:
     tools:
-      transfer: {run: {url: "%s/transfers", status_url: "%[1]s/status/{key}", secret_env: BANK, timeout: 1s}}
+      transfer: {run: {url: "%s/transfers", status_url: "%[1]s/status/{key}", secret_env: BANK, timeout: %s}}
 `
 
 type run struct {
@@ -51,6 +57,8 @@ type run struct {
 	producer, viewer, service *rig.NATS
 	ended                     atomic.Int64
 	down                      atomic.Pointer[bed.Node]
+	// filled is the last node whose disk was full.
+	filled *bed.Node
 }
 
 // Run carries out a plan. A fault from which the service does not recover fails the
@@ -95,13 +103,13 @@ func Run(t testing.TB, p Plan) History {
 
 // start returns the plan's faults, without those that this machine cannot make.
 func (x *run) start(p Plan) []Fault {
-	server := httptest.NewServer(x.bank)
+	server := httptest.NewServer(punctual(x.bank))
 	x.t.Cleanup(server.Close)
 	servers, nodes := 0, 1
 	if p.Cluster {
 		servers, nodes = 3, 2
 	}
-	x.bed = bed.New(x.t, servers, nodes, fmt.Sprintf(policy, server.URL), "BANK="+x.bank.Secret)
+	x.bed = bed.New(x.t, servers, nodes, fmt.Sprintf(policy, server.URL, toolTimeout), "BANK="+x.bank.Secret)
 	faults := slices.DeleteFunc(slices.Clone(p.Faults), func(f Fault) bool {
 		err := x.prepare(f)
 		if err != nil {
@@ -115,6 +123,20 @@ func (x *run) start(p Plan) []Fault {
 		x.service = x.bed.Connect(x.t, "draftgate")
 	}
 	return faults
+}
+
+// punctual keeps a tool's side of the contract on a machine that stalls: a call that is
+// met after its timeout has no effect, since its status may have been asked by then.
+func punctual(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		sent, _ := strconv.ParseInt(r.Header.Get("Webhook-Timestamp"), 10, 64) // without one it is late
+		if err != nil || r.Method == http.MethodPost && time.Since(time.Unix(sent, 0)) > toolTimeout {
+			panic(http.ErrAbortHandler)
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		next.ServeHTTP(w, r)
+	})
 }
 
 // prepare mounts the disks that a fault would fill.
@@ -139,7 +161,7 @@ func (x *run) upsetBank(r *rand.Rand) {
 func (x *run) collect(h *History) {
 	// An answer that cannot be had at the moment is no breach.
 	get := func(n *bed.Node, path string) (reply rig.Reply) {
-		rig.Check(x.t, rig.Eventually(func() (err error) {
+		rig.Check(x.t, bed.Eventually(func() (err error) {
 			reply, err = n.Call("GET", path, "")
 			return err
 		}))

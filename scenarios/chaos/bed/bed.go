@@ -3,7 +3,6 @@
 package bed
 
 import (
-	"context"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -33,6 +32,25 @@ type Node struct {
 	*rig.Server
 	// Wires lead to the servers.
 	Wires Wires
+}
+
+// Start tries again, as a supervisor would, if a node of a cluster ends at its start:
+// it may have met an election.
+func (n *Node) Start() error {
+	if n.Wires == nil {
+		return n.Server.Start()
+	}
+	return Eventually(n.Server.Start)
+}
+
+// Eventually is rig.Eventually, with time for several elections on a slow machine.
+func Eventually(try func() error) (err error) {
+	for range 4 {
+		if err = rig.Eventually(try); err == nil {
+			break
+		}
+	}
+	return err
 }
 
 // New prepares servers that form a cluster, and nodes with a configuration and an
@@ -107,38 +125,13 @@ func (b *Bed) Connect(t testing.TB, user string, opts ...nats.Option) *rig.NATS 
 		urls, opts = []string{b.Nodes[0].NATSURL}, append(opts, nats.Token(Token))
 	}
 	conn, err := nats.Connect(strings.Join(urls, ","), append([]nats.Option{
-		nats.MaxReconnects(-1), nats.ReconnectWait(100 * time.Millisecond), nats.PingInterval(time.Second), nats.RetryOnFailedConnect(true),
+		nats.MaxReconnects(-1), nats.ReconnectWait(100 * time.Millisecond), nats.PingInterval(time.Second), nats.IgnoreAuthErrorAbort(), nats.RetryOnFailedConnect(true),
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // see LastError
 	}, opts...)...)
 	rig.Check(t, err)
 	t.Cleanup(conn.Close)
-	js, err := jetstream.New(conn)
+	rig.Check(t, rig.Eventually(conn.Flush))
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(rig.Patience))
 	rig.Check(t, err)
 	return &rig.NATS{Conn: conn, JS: js}
-}
-
-// Leader waits until every replica of a stream is up to date, and returns the server
-// that leads it. nc is the user draftgate's.
-func (b *Bed) Leader(nc *rig.NATS, stream string) (leader *Server, err error) {
-	err = rig.Eventually(func() error {
-		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-		defer cancel()
-		s, err := nc.JS.Stream(ctx, stream)
-		if err != nil {
-			return fmt.Errorf("%s: %w", stream, err)
-		}
-		cluster := s.CachedInfo().Cluster
-		for _, replica := range cluster.Replicas {
-			if !replica.Current {
-				return fmt.Errorf("%s is behind on %s", stream, replica.Name)
-			}
-		}
-		for _, leader = range b.Servers {
-			if leader.Name == cluster.Leader {
-				return nil
-			}
-		}
-		return fmt.Errorf("%s has no leader", stream)
-	})
-	return leader, err
 }

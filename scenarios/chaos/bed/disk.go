@@ -46,7 +46,10 @@ func FillDisk(dir string) (free func() error, err error) {
 func LoseTail(dir, stream string, n int64) error {
 	blocks, _ := filepath.Glob(filepath.Join(dir, "jetstream", "*", "streams", stream, "msgs", "*.blk")) // the pattern is valid
 	if len(blocks) == 0 {
-		return fmt.Errorf("%s has no blocks in %s", stream, dir)
+		if folders, _ := filepath.Glob(filepath.Join(dir, "jetstream", "*", "streams", stream)); len(folders) > 0 {
+			return nil // it was stopped in the middle of a purge
+		}
+		return fmt.Errorf("there is no %s in %s", stream, dir)
 	}
 	slices.Reverse(blocks) // of the longest names, the highest number now comes first
 	newest := slices.MaxFunc(blocks, func(a, b string) int { return len(a) - len(b) })

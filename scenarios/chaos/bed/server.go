@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 
 	"github.com/draftgate/draftgate/scenarios/deploy"
@@ -62,10 +61,10 @@ func NewServer(t testing.TB, name string) *Server {
 
 // reserve returns an address on which nobody else will listen during the test.
 func reserve(t testing.TB) string {
-	holder, err := rig.New("", "")
+	addr, release, err := rig.ReservePort()
 	rig.Check(t, err)
-	t.Cleanup(func() { _ = holder.Close() })
-	return strings.TrimPrefix(holder.URL, "http://")
+	t.Cleanup(release)
+	return addr
 }
 
 // Edit changes one of the server's files.
@@ -96,7 +95,7 @@ func (s *Server) Start() error {
 		return err
 	}
 	defer log.Close()
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, rig.DiesWithParent()
 	if err := cmd.Start(); err != nil {
 		return err
 	}
