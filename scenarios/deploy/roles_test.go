@@ -5,7 +5,6 @@ package deploy_test
 import (
 	"errors"
 	"slices"
-	"testing"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -16,17 +15,17 @@ import (
 )
 
 // testRoles holds accounts.conf to what docs/cluster.md says of it.
-func testRoles(t *testing.T, b *bed.Bed) {
+func testRoles(t *trial, b *bed.Bed) {
 	service := b.Connect(t, "draftgate")
 	ledger := must(service.JS.Stream(t.Context(), "DRAFTGATE_LEDGER"))(t)
 	must(ledger.CreateConsumer(t.Context(), jetstream.ConsumerConfig{Durable: "backend", FilterSubject: rig.Subject("committed", "*")}))(t)
 	rig.Check(t, b.Connect(t, "producer").Produce("roles", rig.Answer("{}", "Hello.")...))
 	must(b.Nodes[0].Await("roles"))(t)
 
-	t.Run("a backend pulls and acknowledges", func(t *testing.T) {
+	t.Run("a backend pulls and acknowledges", func(t *trial) {
 		js := must(jetstream.NewWithAPIPrefix(b.Connect(t, "backend").Conn, "draftgate.api"))(t)
 		consumer := must(js.Consumer(t.Context(), "DRAFTGATE_LEDGER", "backend"))(t)
-		m := must(consumer.Next())(t)
+		m := must(consumer.Next(jetstream.FetchMaxWait(rig.Patience)))(t)
 		want(t, rig.Reply{Body: string(m.Data())}, "result.text", "Hello.")
 		rig.Check(t, m.DoubleAck(t.Context()))
 		if _, err := js.CreateConsumer(t.Context(), "DRAFTGATE_LEDGER", jetstream.ConsumerConfig{}); err == nil {
@@ -34,8 +33,8 @@ func testRoles(t *testing.T, b *bed.Bed) {
 		}
 	})
 
-	t.Run("no password, no entry", func(t *testing.T) {
-		if _, err := nats.Connect(b.Servers[0].Addr); !errors.Is(err, nats.ErrAuthorization) {
+	t.Run("no password, no entry", func(t *trial) {
+		if _, err := nats.Connect(b.Servers[0].Addr, nats.Timeout(rig.Patience)); !errors.Is(err, nats.ErrAuthorization) {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -49,7 +48,7 @@ func testRoles(t *testing.T, b *bed.Bed) {
 		"viewer":   {"publish draftgate.catchup.default.x", "subscribe draftgate.draft.default.x"},
 		"backend":  nil,
 	} {
-		t.Run("what a "+user+" may", func(t *testing.T) {
+		t.Run("what a "+user+" may", func(t *trial) {
 			for _, subject := range subjects {
 				for _, verb := range []string{"publish", "subscribe"} {
 					nc := b.Connect(t, user)
@@ -68,7 +67,7 @@ func testRoles(t *testing.T, b *bed.Bed) {
 		})
 	}
 
-	t.Run("a reply subject leads nowhere", func(t *testing.T) {
+	t.Run("a reply subject leads nowhere", func(t *trial) {
 		inside := must(service.SubscribeSync("draftgate.*.default.aimed"))(t)
 		other := b.Connect(t, "viewer")
 		watching := must(other.SubscribeSync(rig.Subject("draft", "aimed")))(t)
