@@ -1,7 +1,7 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-const inBrowsers = ["adapters/**/*.js", "scenarios/demo/**/*.js"];
+const inBrowsers = ["adapters/**/*.js", "scenarios/demo/**/*.js", "scenarios/examples/chat/page.js"];
 
 export default [
   js.configs.recommended,

@@ -1,7 +1,8 @@
 // Command indexer keeps a folder with one file for each standing version, as a search
-// index would keep a document. It needs nothing but a stock NATS client.
+// index would keep a document. It needs nothing but a stock NATS client, and a key
+// with the role consumer.
 //
-//	DRAFTGATE_TOKEN=$(cat draftgate-data/admin.token) go run ./scenarios/examples/indexer -dir index
+//	INDEXER_TOKEN=… go run ./scenarios/examples/indexer -dir index
 //
 // Two things make it right. It has one record in flight, so none can overtake
 // another. And applying a record twice does no harm, so it acknowledges only
@@ -9,6 +10,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,8 +18,10 @@ import (
 	"fmt"
 	"io/fs"
 	"log"
+	"net/http"
 	"os"
 	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -25,11 +29,14 @@ import (
 )
 
 func main() {
-	url := flag.String("nats", "nats://127.0.0.1:8751", "draftgate's NATS address")
+	var to server
+	flag.StringVar(&to.url, "url", "http://127.0.0.1:8750", "draftgate's HTTP address")
+	flag.StringVar(&to.nats, "nats", "nats://127.0.0.1:8751", "draftgate's NATS address")
 	dir := flag.String("dir", "index", "the folder to keep")
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, *url, os.Getenv("DRAFTGATE_TOKEN"), folder(*dir).apply)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	to.token = os.Getenv("INDEXER_TOKEN")
+	err := run(ctx, to, folder(*dir).apply)
 	if stop(); err != nil {
 		log.Fatal(err)
 	}
@@ -44,9 +51,39 @@ type record struct {
 	} `json:"result"`
 }
 
+type server struct{ url, nats, token string }
+
+// identity says whose records a key may read, and where it gets its replies.
+type identity struct {
+	Workspace string `json:"workspace"`
+	Inbox     string `json:"inbox"`
+}
+
+func (s server) identify(ctx context.Context) (me identity, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.url+"/v1/me", nil)
+	if err != nil {
+		return me, err
+	}
+	request.Header.Set("Authorization", "Bearer "+s.token)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return me, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return me, fmt.Errorf("asking whose the key is: %s", response.Status)
+	}
+	err = json.NewDecoder(response.Body).Decode(&me)
+	return me, err
+}
+
 // run hands each record to apply, until ctx ends or apply fails.
-func run(ctx context.Context, url, token string, apply func(record) error) error {
-	nc, err := nats.Connect(url, nats.Token(token), nats.MaxReconnects(-1))
+func run(ctx context.Context, s server, apply func(record) error) error {
+	me, err := s.identify(ctx)
+	if err != nil {
+		return err
+	}
+	nc, err := nats.Connect(s.nats, nats.Token(s.token), nats.CustomInboxPrefix(cmp.Or(me.Inbox, "_INBOX")), nats.MaxReconnects(-1))
 	if err != nil {
 		return err
 	}
@@ -57,7 +94,7 @@ func run(ctx context.Context, url, token string, apply func(record) error) error
 	}
 	// The server remembers a durable consumer's place.
 	consumer, err := js.CreateOrUpdateConsumer(ctx, "DRAFTGATE_LEDGER", jetstream.ConsumerConfig{
-		Durable: "indexer", FilterSubject: "draftgate.committed.default.*",
+		Durable: "indexer", FilterSubject: "draftgate.committed." + me.Workspace + ".*",
 		AckPolicy: jetstream.AckExplicitPolicy, MaxAckPending: 1, AckWait: 2 * time.Second,
 	})
 	if err != nil {

@@ -15,11 +15,17 @@ import (
 
 func TestTheIndexHoldsExactlyTheStandingVersions(t *testing.T) {
 	s, index := rig.Node(t, ""), folder(t.TempDir())
-	post := func(path, body string) { s.Must(t, "POST", "/v1/generations/"+path, body) }
+	key := func(role string) string {
+		return s.Must(t, "POST", "/v1/keys", `{"name":"acme-`+role+`","workspace":"acme","roles":["`+role+`"]}`).Get("token").Str
+	}
+	admin, to := key("admin"), server{s.URL, s.NATSURL, key("consumer")}
+	post := func(path, body string) {
+		s.Must(t, "POST", "/v1/generations/"+path, body, "Authorization: Bearer "+admin)
+	}
 	start := func(apply func(record) error) (stop func()) {
 		ctx, cancel := context.WithCancel(t.Context())
 		done := make(chan error, 1)
-		go func() { done <- run(ctx, s.NATSURL, s.Token, apply) }()
+		go func() { done <- run(ctx, to, apply) }()
 		return func() { cancel(); rig.Check(t, <-done) }
 	}
 
@@ -39,7 +45,7 @@ func TestTheIndexHoldsExactlyTheStandingVersions(t *testing.T) {
 	post("c/retract", `{"version":2}`)
 	post("b/versions", `{"base":1,"text":"second b"}`)
 	died := errors.New("died")
-	err := run(t.Context(), s.NATSURL, s.Token, func(r record) error {
+	err := run(t.Context(), to, func(r record) error {
 		if err := index.apply(r); err != nil || r.Result.Text != "second c" {
 			return err
 		}
