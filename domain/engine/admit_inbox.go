@@ -8,25 +8,23 @@ import (
 	"github.com/draftgate/draftgate/domain/event"
 )
 
-// measureEvery is how often the size of the inbox is read.
-const measureEvery = 250 * time.Millisecond
-
 // The last quarter of the inbox is for the generations that are open.
 const crowdedAt = 3
 
 var errInboxCrowded = busy("the inbox is nearly full (limits.inbox)")
 
-// measureInbox asks nothing while the inbox stays empty.
+// quarterFills is about the least time in which producers could fill a quarter of the inbox.
+func (e *Engine) quarterFills() time.Duration {
+	const bytesPerMilli = 256 << 10
+	return time.Duration(min(max(e.cfg.Limits.Inbox/4/bytesPerMilli, 50), trimEvery.Milliseconds())) * time.Millisecond
+}
+
 func (e *Engine) measureInbox() {
-	var seen uint64
-	for e.sleep(time.Now().Add(measureEvery), nil) {
-		if at := e.folded.At(); !e.leading.Load() {
+	for e.sleep(time.Now().Add(e.quarterFills()), nil) {
+		if !e.leading.Load() {
 			e.inboxSize.Store(0)
-		} else if at != seen || e.inboxSize.Load() > 0 || at < e.foldDue.Load() {
-			if size, err := e.cfg.Inbox.Size(e.intake); err == nil {
-				seen = at
-				e.inboxSize.Store(size)
-			}
+		} else if size, err := e.cfg.Inbox.Size(e.intake); err == nil {
+			e.inboxSize.Store(size)
 		}
 	}
 }

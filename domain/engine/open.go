@@ -85,7 +85,7 @@ func (r *runner) begin(fields event.Open, t terms, at time.Time) {
 	r.hear(at)
 	cmd := generation.Open{At: at, Fields: fields, Live: r.live}
 	if r.call != nil {
-		cmd.Node, cmd.Charge = r.e.node(), r.call.Reserved
+		cmd.Node, cmd.Relay, cmd.Charge = r.e.node(), r.call.Relay, r.call.Reserved
 	}
 	if t.policy != nil {
 		cmd.PolicyVersion = t.policy.Version

@@ -30,7 +30,7 @@ type trimmer struct {
 
 func (e *Engine) trimInbox() {
 	t := trimmer{Engine: e, head: 1, marked: time.Now(), tried: time.Now()}
-	for e.sleep(time.Now().Add(measureEvery), nil) {
+	for e.sleep(time.Now().Add(e.quarterFills()), nil) {
 		if !e.inboxHolds(1) && time.Since(t.tried) < trimEvery {
 			continue
 		}
