@@ -37,6 +37,8 @@ type Rule struct {
 	Roles []Role
 	// Anyone needs no key. ViewToken admits one, for what it shows.
 	Anyone, ViewToken bool
+	// Relayed admits a relay key, whose handler must keep it to its own generations.
+	Relayed bool
 	// ServerWide marks what tells of every workspace, and so is kept for the keys of
 	// the server's own.
 	ServerWide bool
@@ -60,7 +62,7 @@ var (
 // Admit returns nil, or an error with CodeForbidden that says what is needed.
 func (r Rule) Admit(c Caller) error {
 	switch {
-	case r.Anyone, c.IsView() && r.ViewToken:
+	case r.Anyone, c.IsView() && r.ViewToken, r.Relayed && c.Has(Relay):
 		return nil
 	case c.IsView():
 		return c.OutOfScope()

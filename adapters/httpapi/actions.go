@@ -46,9 +46,12 @@ func (a *API) listActions(c *call) (err error) {
 	if err = cmp.Or(err, p.err); err != nil {
 		return err
 	}
+	if c.key.ID = p.Get("generation"); readers.Admit(c.caller) != nil {
+		return a.listOutcomes(c, q, wait)
+	}
 	var page []action.Action
 	var next string
-	if c.key.ID = p.Get("generation"); c.key.ID != "" {
+	if c.key.ID != "" {
 		page, err = a.actionsOf(c, q, wait)
 	} else {
 		page, next, err = a.Results.Actions(c.r.Context(), q)
@@ -60,6 +63,40 @@ func (a *API) listActions(c *call) (err error) {
 		page[i] = page[i].Public()
 	}
 	return c.respondPage("actions", page, next)
+}
+
+// outcome is what a relay key learns of an action. The rest can tell of other
+// callers, since retries share an action and an approval names earlier ones.
+type outcome struct {
+	ID     string         `json:"id"`
+	CallID string         `json:"call_id"`
+	Tool   string         `json:"tool"`
+	State  action.State   `json:"state"`
+	Result jsontext.Value `json:"result,omitzero"`
+	Error  string         `json:"error,omitzero"`
+}
+
+// listOutcomes serves a relay key, for a generation that it has asked for itself.
+func (a *API) listOutcomes(c *call, q results.ActionQuery, wait time.Duration) error {
+	var state generation.State
+	if domain.CheckID("generation", c.key.ID) == nil {
+		var err error
+		if state, err = a.Engine.State(c.r.Context(), c.key); err != nil && !domain.Is(err, domain.CodeNotFound) {
+			return err
+		}
+	}
+	if state.Relay != c.caller.Name {
+		return domain.Errorf(domain.CodeForbidden, "the key %s needs ?generation= with one that it has asked for through the gateway; for other actions it needs one of %v", c.caller.Name, readers.Roles)
+	}
+	actions, err := a.actionsOf(c, q, wait)
+	if err != nil {
+		return err
+	}
+	var page []outcome
+	for _, x := range actions {
+		page = append(page, outcome{x.ID, x.CallID, x.Tool, x.State, x.Result, x.Error})
+	}
+	return c.respondPage("actions", page, "")
 }
 
 // actionsOf lists one generation's actions, all in one page and in the order of its

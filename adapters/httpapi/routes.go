@@ -70,7 +70,7 @@ var routes = []route{
 	{"GET /v1/generations/{id}/records", roles(access.Auditor), (*API).records},
 	{"POST /v1/generations/{id}/versions", editors, (*API).revise},
 	{"POST /v1/generations/{id}/retract", editors, (*API).retract},
-	{"GET /v1/actions", readers, (*API).listActions},
+	{"GET /v1/actions", who{Roles: readers.Roles, Relayed: true}, (*API).listActions},
 	{"GET /v1/actions/{id}", readers, (*API).showAction},
 	{"POST /v1/actions/{id}/approve", approvers, (*API).approve},
 	{"POST /v1/actions/{id}/deny", approvers, (*API).deny},

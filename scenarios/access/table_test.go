@@ -52,6 +52,9 @@ func TestTheDocsHaveTheTable(t *testing.T) {
 	for _, row := range table() {
 		fmt.Fprintf(&text, "| `%s`%s%s |", row.What, map[bool]string{true: " ¹"}[row.Anyone], map[bool]string{true: " ²"}[row.ServerWide])
 		for _, column := range columns {
+			if row.Relayed && column == access.Relay {
+				text.WriteString(" ³")
+			}
 			text.WriteString(map[bool]string{true: " ✓ |", false: " |"}[cell(row, column)])
 		}
 		text.WriteString("\n")

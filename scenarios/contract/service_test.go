@@ -8,6 +8,7 @@ import (
 
 	"github.com/draftgate/draftgate/adapters/backup"
 	"github.com/draftgate/draftgate/cmd/draftgate/node"
+	"github.com/draftgate/draftgate/scenarios/bank"
 	"github.com/draftgate/draftgate/scenarios/rig"
 	"github.com/draftgate/draftgate/schemas"
 )
@@ -84,6 +85,11 @@ func (c *client) gateway() {
 	for _, path := range []string{"/v1/models", "/v1/models/m", "/v1beta/models", "/v1beta/models/m"} {
 		c.call(200, "GET "+path, "", relay)
 	}
+
+	// A relay key gets the outcomes of its own calls.
+	c.bank.Next(bank.Transfers, bank.Fault{Status: 422, Body: `{"reason":"closed"}`})
+	asked := c.call(200, "POST /v1/messages", strings.Replace(messages, `"m"`, `"payer"`, 1), relay, "Draftgate-Policy: pay", "Draftgate-Operation: relayed")
+	c.call(200, "GET /v1/actions?wait=30s&generation="+asked.Header.Get("Draftgate-Generation"), "", relay)
 }
 
 func (c *client) erasure() {

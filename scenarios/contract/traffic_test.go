@@ -72,6 +72,8 @@ func answerAsPeer(w http.ResponseWriter, r *http.Request) {
 	switch path := r.URL.Path; {
 	case path == "/check":
 		answer = `{"flagged":false}`
+	case gjson.GetBytes(body, "model").Str == "payer":
+		answer = `{"id":"m","type":"message","role":"assistant","content":[{"type":"tool_use","id":"c1","name":"transfer","input":{"amount":5}}],"stop_reason":"tool_use"}`
 	case gjson.GetBytes(body, "stream").Bool():
 		media, answer = "text/event-stream", rig.ChatDelta("Hi")+rig.ChatEnd
 	case strings.HasSuffix(path, "/responses"):

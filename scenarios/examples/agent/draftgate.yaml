@@ -1,6 +1,9 @@
 upstreams:
   - {name: openai, api: openai, url: "https://api.openai.com/v1", key_env: OPENAI_API_KEY}
 
+keys:
+  - {name: agent, token_env: AGENT_TOKEN, roles: [relay]}
+
 policies:
   default:
     tools:

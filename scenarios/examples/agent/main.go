@@ -1,9 +1,10 @@
 // Command agent is a whole agent loop on the official OpenAI SDK, with draftgate as
 // its base URL. It holds no credential of the bank and never calls it: its tool
-// handler only waits for what draftgate has done, and tells the model.
+// handler only waits for what draftgate has done, and tells the model. Both
+// commands read its key, which has only the role relay, from AGENT_TOKEN.
 //
 //	draftgate serve --config scenarios/examples/agent/draftgate.yaml
-//	DRAFTGATE_TOKEN=$(cat draftgate-data/admin.token) go run ./scenarios/examples/agent -model MODEL 'Pay invoice 17: 40 EUR'
+//	go run ./scenarios/examples/agent -model MODEL 'Pay invoice 17: 40 EUR'
 package main
 
 import (
@@ -26,7 +27,7 @@ func main() {
 	url := flag.String("url", "http://127.0.0.1:8750", "draftgate's address")
 	model := flag.String("model", "", "the model to ask")
 	flag.Parse()
-	a := newAgent(*url, os.Getenv("DRAFTGATE_TOKEN"), *model, os.Stdout)
+	a := newAgent(*url, os.Getenv("AGENT_TOKEN"), *model, os.Stdout)
 	if err := a.run(context.Background(), strings.Join(flag.Args(), " ")); err != nil {
 		log.Fatal(err)
 	}

@@ -42,6 +42,7 @@ func TestTheModelIsToldWhatBecameOfEachCall(t *testing.T) {
 	t.Cleanup(tools.Close)
 	t.Cleanup(model.Close)
 	t.Setenv("BANK_SECRET", b.Secret)
+	t.Setenv("AGENT_TOKEN", "agent-token")
 	t.Setenv("OPENAI_API_KEY", "scripted")
 	file, err := os.ReadFile("draftgate.yaml")
 	rig.Check(t, err)
@@ -55,7 +56,7 @@ func TestTheModelIsToldWhatBecameOfEachCall(t *testing.T) {
 	work := func(task string, verdicts ...string) string {
 		var out strings.Builder
 		done := make(chan error, 1)
-		go func() { done <- newAgent(s.URL, s.Token, "scripted", &out).run(t.Context(), task) }()
+		go func() { done <- newAgent(s.URL, os.Getenv("AGENT_TOKEN"), "scripted", &out).run(t.Context(), task) }()
 		for _, verdict := range verdicts {
 			var waiting gjson.Result
 			rig.Check(t, rig.Eventually(func() error {
