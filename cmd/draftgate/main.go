@@ -40,6 +40,7 @@ type commands struct {
 	Config struct {
 		Check configCheckCmd `cmd:"" help:"Check a configuration file."`
 	} `cmd:"" group:"Operations" help:"Work with the configuration."`
+	Reload  reloadCmd  `cmd:"" group:"Operations" help:"Have a running server read its configuration again."`
 	Rebuild rebuildCmd `cmd:"" group:"Operations" help:"Make a stopped server's projections again from its ledger."`
 
 	Version kong.VersionFlag `help:"Print the version."`

@@ -1,0 +1,17 @@
+package client
+
+import (
+	"context"
+	"net/http"
+)
+
+// Reloaded is what became of a reload.
+type Reloaded struct {
+	// RestartNeeded names the changed settings that are not yet in force.
+	RestartNeeded []string `json:"restart_needed"`
+}
+
+// Reload has the node that answers read its configuration again.
+func (c *Client) Reload(ctx context.Context) (Reloaded, error) {
+	return call[Reloaded](ctx, c, request{method: http.MethodPost, path: []string{"v1", "reload"}})
+}
