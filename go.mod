@@ -25,6 +25,7 @@ require (
 	github.com/go-openapi/swag/jsonname v0.25.5 // indirect
 	github.com/tidwall/sjson v1.2.11 // indirect
 	github.com/yuin/goldmark v1.8.7 // indirect
+	golang.org/x/mod v0.41.0 // indirect
 	mvdan.cc/sh/v3 v3.14.1 // indirect
 )
 
