@@ -55,6 +55,11 @@ type Frame struct {
 	// Fragments are the entries of tool_calls in a chat chunk, which vendors number
 	// as they like.
 	Fragments []Fragment
+	// Frames that have the same Shape, other than 0, have one delta each. They differ
+	// in nothing but its string, the sequence number at Number and the string at
+	// Padding, either of which may be absent.
+	Shape           int
+	Number, Padding Span
 }
 
 // Fragment is the place of a piece of a tool call. Calls count from 0.
@@ -145,7 +150,7 @@ func (r *Reader) interpret(e sse.Event) {
 		if r.doc.misfit != "" {
 			a.malformed(r.doc.misfit)
 		} else if len(a.frame.Deltas) == 1 {
-			r.doc.learn(a.frame.Deltas[0].Span)
+			r.doc.describe(&a.frame)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package reply
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -27,6 +26,7 @@ type entry struct {
 	// waits are the items whose text must all go out first.
 	waits  []*item
 	gather *gather
+	alike  []alike
 }
 
 // slot is a place for the text of an item, and any others that say the same.
@@ -150,6 +150,7 @@ func (r *Reply) send(e *entry) {
 		}
 	}
 	r.style.send(e)
+	r.sendAlike(e)
 }
 
 // spill writes the released text that next has no place for, in frames of its own.
@@ -162,51 +163,4 @@ func (r *Reply) spill(next *entry) {
 		it.listed = it.sent < len(it.guarded)
 		return !it.listed
 	})
-}
-
-// memo is the latest frame, if it only added text. Most frames differ from the one
-// before in nothing but that text, and the rest need not be read again.
-type memo struct {
-	item          *item
-	name          string
-	before, after []byte
-	// from is the buffer that the dialect gave the text to.
-	from itemKey
-}
-
-func (m *memo) note(f *dialect.Frame, e *entry) {
-	if f.Role != dialect.Content || len(f.Deltas) != 1 || len(e.slots) != 1 || len(e.slots[0].nodes) != 1 ||
-		e.gated || e.root.Edited() || len(e.waits)+len(e.repeats)+len(e.signed) > 0 || len(f.Data) > 4<<10 {
-		return
-	}
-	d := &f.Deltas[0]
-	m.item, m.from, m.name = e.slots[0].item, itemKey{d.Item, d.Kind}, ""
-	m.before, m.after = append(m.before[:0], f.Data[:d.Span.From]...), append(m.after[:0], f.Data[d.Span.To:]...)
-	if e.root.Get("type").Text() == blockDelta {
-		m.name = blockDelta
-	}
-}
-
-func (m *memo) fits(f *dialect.Frame) bool {
-	if m.item == nil || f.Role != dialect.Content || len(f.Deltas) != 1 || f.Bare {
-		return false
-	}
-	d := &f.Deltas[0]
-	return !d.Last && m.from == itemKey{d.Item, d.Kind} && bytes.Equal(f.Data[:d.Span.From], m.before) && bytes.Equal(f.Data[d.Span.To:], m.after)
-}
-
-// again takes the text of a frame that fits the memo. If the guard releases
-// nothing, the frame would say nothing new, and is left out.
-func (r *Reply) again(text string) {
-	m := &r.memo
-	r.add(m.item, text, false)
-	if len(r.queue) == 0 {
-		if r.take(); len(r.due) == 1 && r.due[0] == m.item {
-			r.scratch = append(tree.AppendQuote(append(r.scratch[:0], m.before...), m.item.unsent()), m.after...)
-			r.emit(m.name)
-		}
-		r.spill(nil)
-		return
-	}
-	r.flow()
 }

@@ -55,6 +55,9 @@ type style interface {
 	prepare(e *entry) bool
 	// send writes an entry whose slots are filled.
 	send(e *entry)
+	// pass writes the frame in scratch, which adds text or a piece of a call, is like
+	// one that was sent, and may have a sequence number.
+	pass(name string, text []byte, number dialect.Span)
 	// delta writes text of an item in a frame of its own.
 	delta(it *item, text string)
 	// block ends the stream with a notice and the API's word for a filter.
@@ -115,11 +118,11 @@ func malformed(what string) *domain.Fault {
 
 // Frame takes the next frame, and writes whatever may now go out.
 func (r *Reply) Frame(f *dialect.Frame) *domain.Fault {
-	if r.memo.fits(f) {
-		r.again(f.Deltas[0].Text)
-		return nil
+	if r.fits(f) {
+		r.again(f)
+		return r.checkWeight()
 	}
-	r.memo.item = nil
+	r.memo = memo{}
 	if f.Role&(dialect.Duplicate|dialect.Cut) != 0 {
 		return nil
 	}
@@ -165,8 +168,8 @@ func (r *Reply) Frame(f *dialect.Frame) *domain.Fault {
 		if failed && r.failure == nil {
 			r.failure = errorIn(e.root)
 		}
-		if len(entries) == 1 && r.Dialect != dialect.OpenAIResponses {
-			r.memo.note(f, e)
+		if len(entries) == 1 {
+			r.note(f, e)
 		}
 		if fault := r.enqueue(e); fault != nil {
 			return fault

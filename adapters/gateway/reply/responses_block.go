@@ -22,9 +22,11 @@ type seen struct {
 	writing bool
 }
 
+const textDelta = "response.output_text.delta"
+
 func (s *seen) note(root *tree.Node) {
 	switch item := root.Get("item"); root.Get("type").Text() {
-	case "response.output_text.delta":
+	case textDelta:
 		s.text, s.writing = append(s.text, root.Get("delta").Text()...), true
 	case "response.created":
 		s.response = root.Get("response")

@@ -2,6 +2,7 @@ package reply
 
 import (
 	"bytes"
+	"hash/maphash"
 	"slices"
 	"strconv"
 
@@ -44,6 +45,9 @@ type texts struct {
 	// due have text that has not gone out. recent spares a look-up.
 	due    []*item
 	recent *item
+	// closed has the first of items by the hash of their text, as far as they have ended.
+	closed  map[uint64][]*item
+	indexed int
 	// released is set once the guard has let anything through.
 	released bool
 }
@@ -60,9 +64,7 @@ func (r *Reply) feed(deltas []dialect.Delta) (fed, closed []*item) {
 			closed = append(closed, r.cut(event.Reasoning)...)
 		}
 		if r.Tentative = false; isCall(d) {
-			call := d.Delta
-			call.CallID = r.word(call.CallID)
-			r.stopped = r.relay.Delta(call) != nil || r.stopped
+			r.addToCall(d)
 			continue
 		}
 		// Two parts of one frame each keep their own text.
@@ -98,6 +100,12 @@ func (t *texts) item(from itemKey) *item {
 func (r *Reply) add(it *item, text string, last bool) {
 	it.raw, it.closed = append(it.raw, it.chars.Join(text)...), last
 	r.stopped = r.relay.Delta(event.Delta{Item: it.id, Kind: it.kind, Text: text, Last: last}) != nil || r.stopped
+}
+
+func (r *Reply) addToCall(d *dialect.Delta) {
+	call := d.Delta
+	call.CallID = r.word(call.CallID)
+	r.stopped = r.relay.Delta(call) != nil || r.stopped
 }
 
 // cut closes the open items of some kinds, in a dialect that would not. Text that
@@ -147,10 +155,8 @@ func (r *Reply) repeat(e *entry, n *tree.Node) {
 		return
 	}
 	again := repeat{node: n}
-	for _, it := range r.items {
-		if string(it.raw) == text {
-			again.choices = append(again.choices, []*item{it})
-		}
+	for _, it := range r.saying(text) {
+		again.choices = append(again.choices, []*item{it})
 	}
 	for _, kind := range []event.Kind{event.Text, event.Reasoning, event.Refusal} {
 		if len(again.choices) == 0 {
@@ -163,6 +169,33 @@ func (r *Reply) repeat(e *entry, n *tree.Node) {
 		e.waits = append(e.waits, r.items...)
 	}
 	e.repeats = append(e.repeats, again)
+}
+
+var seed = maphash.MakeSeed()
+
+// saying returns the items that came as text. Of those that went out unchanged, one
+// stands for all.
+func (t *texts) saying(text string) (items []*item) {
+	for ; t.indexed < len(t.items) && t.items[t.indexed].closed; t.indexed++ {
+		if t.closed == nil {
+			t.closed = map[uint64][]*item{}
+		}
+		it := t.items[t.indexed]
+		sum := maphash.Bytes(seed, it.raw)
+		twins := t.closed[sum]
+		if last := len(twins) - 1; last >= 0 && twins[last].sent == len(it.raw) && bytes.Equal(twins[last].guarded, it.raw) && bytes.Equal(twins[last].raw, it.raw) {
+			twins = twins[:last]
+		}
+		t.closed[sum] = append(twins, it)
+	}
+	for _, some := range [][]*item{t.closed[maphash.String(seed, text)], t.items[t.indexed:]} {
+		for _, it := range some {
+			if string(it.raw) == text {
+				items = append(items, it)
+			}
+		}
+	}
+	return items
 }
 
 // tail returns the latest items of a kind, if together they say text.

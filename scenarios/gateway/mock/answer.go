@@ -1,7 +1,9 @@
 package mock
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/draftgate/draftgate/adapters/dialect"
@@ -12,8 +14,14 @@ import (
 type Answer struct {
 	// Text has the deltas.
 	Text []string
-	// Tool, if set, is called with Arguments.
+	// Apart makes each delta a block of its own, in the dialects that have blocks.
+	Apart bool
+	// Tool, if set, is called with Arguments: once, or Calls times. They come in two
+	// halves, or in so many Pieces.
 	Tool, Arguments string
+	Calls, Pieces   int
+	// Padded gives each of OpenAI's deltas an obfuscation of its own, as it does.
+	Padded bool
 	// Length ends it at the token limit, and Cut leaves out its ending.
 	Length, Cut bool
 }
@@ -35,10 +43,40 @@ func (a Answer) In(name dialect.Name, streamed bool) string {
 	return strings.Join(body, "\n\n") + "\n\n"
 }
 
-func (a Answer) text() string { return rig.Quote(strings.Join(a.Text, "")) }
+func joined(deltas []string) string { return rig.Quote(strings.Join(deltas, "")) }
 
-func (a Answer) halves() []string {
-	return []string{rig.Quote(a.Arguments[:len(a.Arguments)/2]), rig.Quote(a.Arguments[len(a.Arguments)/2:])}
+// Blocks returns the deltas of each block of text.
+func (a Answer) Blocks() [][]string {
+	if a.Apart {
+		return slices.Collect(slices.Chunk(a.Text, 1))
+	} else if len(a.Text) == 0 {
+		return nil
+	}
+	return [][]string{a.Text}
+}
+
+// CallIDs has an id for each call.
+func (a Answer) CallIDs() (ids []string) {
+	for i := 0; a.Tool != "" && i < max(1, a.Calls); i++ {
+		ids = append(ids, fmt.Sprint("call_", i+1))
+	}
+	return ids
+}
+
+// ArgumentDeltas are the pieces of the arguments, as JSON strings.
+func (a Answer) ArgumentDeltas() (quoted []string) {
+	for i, n := 0, cmp.Or(a.Pieces, 2); i < n; i++ {
+		quoted = append(quoted, rig.Quote(a.Arguments[len(a.Arguments)*i/n:len(a.Arguments)*(i+1)/n]))
+	}
+	return quoted
+}
+
+// padding is the last field of event number n.
+func (a Answer) padding(n int) string {
+	if !a.Padded {
+		return ""
+	}
+	return `,"obfuscation":"` + "q7XbN0aZkP3uTe"[n%3:3+n%11] + `"`
 }
 
 func (a Answer) finish(plain, tool, length string) string {
@@ -58,24 +96,29 @@ func (a Answer) chat() (body, ending []string, whole string) {
 	const usage = `"usage":{"prompt_tokens":20,"completion_tokens":10,"total_tokens":30}`
 	const head = `{"id":"chatcmpl-1","object":"chat.completion%s","created":1,"model":"m","choices":[%s]%s}`
 	chunk := func(delta, finish string) string {
-		return "data: " + fmt.Sprintf(head, ".chunk", `{"index":0,"delta":`+delta+`,"finish_reason":`+finish+`}`, "")
+		return "data: " + fmt.Sprintf(head, ".chunk", `{"index":0,"delta":`+delta+`,"finish_reason":`+finish+`}`, a.padding(len(body)))
 	}
 	body = []string{chunk(`{"role":"assistant","content":""}`, "null")}
 	for _, text := range a.Text {
 		body = append(body, chunk(`{"content":`+rig.Quote(text)+`}`, "null"))
 	}
-	calls := ""
-	if a.Tool != "" {
-		const call = `"tool_calls":[{%s"id":"call_1","type":"function","function":{"name":%q,"arguments":%s}}]`
-		body = append(body, chunk("{"+fmt.Sprintf(call, `"index":0,`, a.Tool, `""`)+"}", "null"))
-		for _, half := range a.halves() {
-			body = append(body, chunk(`{"tool_calls":[{"index":0,"function":{"arguments":`+half+`}}]}`, "null"))
+	var each []string
+	for i, id := range a.CallIDs() {
+		const call = `{%s"id":%q,"type":"function","function":{"name":%q,"arguments":%s}}`
+		index := fmt.Sprintf(`"index":%d,`, i)
+		body = append(body, chunk(`{"tool_calls":[`+fmt.Sprintf(call, index, id, a.Tool, `""`)+"]}", "null"))
+		for _, piece := range a.ArgumentDeltas() {
+			body = append(body, chunk(`{"tool_calls":[{`+index+`"function":{"arguments":`+piece+`}}]}`, "null"))
 		}
-		calls = "," + fmt.Sprintf(call, "", a.Tool, rig.Quote(a.Arguments))
+		each = append(each, fmt.Sprintf(call, "", id, a.Tool, rig.Quote(a.Arguments)))
+	}
+	calls := ""
+	if len(each) > 0 {
+		calls = `,"tool_calls":[` + strings.Join(each, ",") + "]"
 	}
 	finish := a.finish(`"stop"`, `"tool_calls"`, `"length"`)
 	return body, []string{chunk("{}", finish), "data: " + fmt.Sprintf(head, ".chunk", "", ","+usage), "data: [DONE]"},
-		fmt.Sprintf(head, "", `{"index":0,"message":{"role":"assistant","content":`+a.text()+calls+`},"finish_reason":`+finish+`}`, ","+usage)
+		fmt.Sprintf(head, "", `{"index":0,"message":{"role":"assistant","content":`+joined(a.Text)+calls+`},"finish_reason":`+finish+`}`, ","+usage)
 }
 
 func (a Answer) responses() (body, ending []string, whole string) {
@@ -85,28 +128,31 @@ func (a Answer) responses() (body, ending []string, whole string) {
 	}
 	emit("created", `"response":`+head, `"in_progress"`, "")
 	var items []string
-	if len(a.Text) > 0 {
-		const item, place = `{"id":"msg_1","type":"message","role":"assistant","status":%q,"content":[%s]}`, `"item_id":"msg_1","output_index":0,"content_index":0,`
+	for at, deltas := range a.Blocks() {
+		const item = `{"id":"msg_%d","type":"message","role":"assistant","status":%q,"content":[%s]}`
+		place := fmt.Sprintf(`"item_id":"msg_%d","output_index":%d,"content_index":0`, at+1, at)
 		part := func(text string) string { return `{"type":"output_text","text":` + text + `,"annotations":[]}` }
-		emit("output_item.added", `"output_index":0,"item":`+item, "in_progress", "")
-		emit("content_part.added", place+`"part":%s`, part(`""`))
-		for _, text := range a.Text {
-			emit("output_text.delta", place+`"delta":%s`, rig.Quote(text))
+		emit("output_item.added", `"output_index":%d,"item":`+item, at, at+1, "in_progress", "")
+		emit("content_part.added", `%s,"part":%s`, place, part(`""`))
+		for _, text := range deltas {
+			emit("output_text.delta", `%s,"delta":%s%s`, place, rig.Quote(text), a.padding(len(body)))
 		}
-		if items = append(items, fmt.Sprintf(item, "completed", part(a.text()))); !a.Cut || a.Tool != "" {
-			emit("output_text.done", place+`"text":%s`, a.text())
-			emit("content_part.done", place+`"part":%s`, part(a.text()))
-			emit("output_item.done", `"output_index":0,"item":%s`, items[0])
+		if items = append(items, fmt.Sprintf(item, at+1, "completed", part(joined(deltas)))); !a.Cut || a.Tool != "" {
+			emit("output_text.done", `%s,"text":%s`, place, joined(deltas))
+			emit("content_part.done", `%s,"part":%s`, place, part(joined(deltas)))
+			emit("output_item.done", `"output_index":%d,"item":%s`, at, items[at])
 		}
 	}
-	if at := len(items); a.Tool != "" {
-		const item = `{"id":"fc_1","type":"function_call","call_id":"call_1","name":%q,"arguments":%s}`
-		emit("output_item.added", `"output_index":%d,"item":`+item, at, a.Tool, `""`)
-		for _, half := range a.halves() {
-			emit("function_call_arguments.delta", `"item_id":"fc_1","output_index":%d,"delta":%s`, at, half)
+	for i, id := range a.CallIDs() {
+		const item = `{"id":"fc_%d","type":"function_call","call_id":%q,"name":%q,"arguments":%s}`
+		at := len(items)
+		place := fmt.Sprintf(`"item_id":"fc_%d","output_index":%d`, i+1, at)
+		emit("output_item.added", `"output_index":%d,"item":`+item, at, i+1, id, a.Tool, `""`)
+		for _, piece := range a.ArgumentDeltas() {
+			emit("function_call_arguments.delta", `%s,"delta":%s%s`, place, piece, a.padding(len(body)))
 		}
-		emit("function_call_arguments.done", `"item_id":"fc_1","output_index":%d,"arguments":%s`, at, rig.Quote(a.Arguments))
-		items = append(items, fmt.Sprintf(item, a.Tool, rig.Quote(a.Arguments)))
+		emit("function_call_arguments.done", `%s,"arguments":%s`, place, rig.Quote(a.Arguments))
+		items = append(items, fmt.Sprintf(item, i+1, id, a.Tool, rig.Quote(a.Arguments)))
 		emit("output_item.done", `"output_index":%d,"item":%s`, at, items[at])
 	}
 	status := a.finish(`"completed"`, `"completed"`, `"incomplete","incomplete_details":{"reason":"max_output_tokens"}`)
@@ -119,20 +165,21 @@ func (a Answer) anthropic() (body, ending []string, whole string) {
 	const head = `{"id":"msg_1","type":"message","role":"assistant","model":"m","content":[%s],"stop_reason":%s,"usage":{"input_tokens":20,"output_tokens":%d}}`
 	body = []string{named("message_start", `,"message":`+head, "", "null", 1)}
 	var blocks []string
-	if len(a.Text) > 0 {
-		body = append(body, named("content_block_start", `,"index":0,"content_block":{"type":"text","text":""}`))
-		for _, text := range a.Text {
-			body = append(body, named("content_block_delta", `,"index":0,"delta":{"type":"text_delta","text":%s}`, rig.Quote(text)))
+	for at, deltas := range a.Blocks() {
+		body = append(body, named("content_block_start", `,"index":%d,"content_block":{"type":"text","text":""}`, at))
+		for _, text := range deltas {
+			body = append(body, named("content_block_delta", `,"index":%d,"delta":{"type":"text_delta","text":%s}`, at, rig.Quote(text)))
 		}
-		body, blocks = append(body, named("content_block_stop", `,"index":0`)), []string{`{"type":"text","text":` + a.text() + `}`}
+		body, blocks = append(body, named("content_block_stop", `,"index":%d`, at)), append(blocks, `{"type":"text","text":`+joined(deltas)+`}`)
 	}
-	if at := len(blocks); a.Tool != "" {
-		const block = `{"type":"tool_use","id":"call_1","name":%q,"input":%s}`
-		body = append(body, named("content_block_start", `,"index":%d,"content_block":`+block, at, a.Tool, "{}"))
-		for _, half := range a.halves() {
-			body = append(body, named("content_block_delta", `,"index":%d,"delta":{"type":"input_json_delta","partial_json":%s}`, at, half))
+	for _, id := range a.CallIDs() {
+		const block = `{"type":"tool_use","id":%q,"name":%q,"input":%s}`
+		at := len(blocks)
+		body = append(body, named("content_block_start", `,"index":%d,"content_block":`+block, at, id, a.Tool, "{}"))
+		for _, piece := range a.ArgumentDeltas() {
+			body = append(body, named("content_block_delta", `,"index":%d,"delta":{"type":"input_json_delta","partial_json":%s}`, at, piece))
 		}
-		body, blocks = append(body, named("content_block_stop", `,"index":%d`, at)), append(blocks, fmt.Sprintf(block, a.Tool, a.Arguments))
+		body, blocks = append(body, named("content_block_stop", `,"index":%d`, at)), append(blocks, fmt.Sprintf(block, id, a.Tool, a.Arguments))
 	}
 	finish := a.finish(`"end_turn"`, `"tool_use"`, `"max_tokens"`)
 	return body, []string{named("message_delta", `,"delta":{"stop_reason":%s},"usage":{"output_tokens":10}`, finish), named("message_stop", "")},
@@ -143,9 +190,12 @@ func (a Answer) gemini() (body, ending []string, whole string) {
 	const head = `{"candidates":[{"content":{"parts":[%s],"role":"model"},%s"index":0}],%s"modelVersion":"m","responseId":"r1"}`
 	var parts []string
 	for _, text := range a.Text {
-		body, parts = append(body, "data: "+fmt.Sprintf(head, `{"text":`+rig.Quote(text)+`}`, "", "")), []string{`{"text":` + a.text() + `}`}
+		body = append(body, "data: "+fmt.Sprintf(head, `{"text":`+rig.Quote(text)+`}`, "", ""))
 	}
-	if a.Tool != "" {
+	for _, deltas := range a.Blocks() {
+		parts = append(parts, `{"text":`+joined(deltas)+`}`)
+	}
+	for range a.CallIDs() {
 		call := fmt.Sprintf(`{"functionCall":{"name":%q,"args":%s},"thoughtSignature":"c2lnbmVk"}`, a.Tool, a.Arguments)
 		body, parts = append(body, "data: "+fmt.Sprintf(head, call, "", "")), append(parts, call)
 	}
