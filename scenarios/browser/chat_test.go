@@ -35,6 +35,12 @@ func TestTheChatOnTheAISDK(t *testing.T) {
 		p.press("button", "Send")
 		p.sees("li:nth-last-child(2)", question)
 	}
+	reload := func() {
+		p.Helper()
+		p.do(chromedp.Reload())
+		p.sees("button:enabled", "Stop")
+		p.sees("button:disabled", "Send") // so the stream has been resumed
+	}
 	newest := func(path string) string {
 		return s.Must(t, "GET", "/v1/generations", "").Get("generations.0." + path).Str
 	}
@@ -56,8 +62,7 @@ func TestTheChatOnTheAISDK(t *testing.T) {
 	release := s.Model.Hold()
 	ask("How do returns work?")
 	p.sees(answer, "Returns are free")
-	p.do(chromedp.Reload())
-	p.sees("button:disabled", "Send")
+	reload()
 	p.sees(answer+" small", "Draft")
 	release()
 	shows("Ready")
@@ -82,8 +87,7 @@ func TestTheChatOnTheAISDK(t *testing.T) {
 	// A refund waits for a person, also across a reload, and is paid once.
 	ask("Refund order 17")
 	p.sees(answer, "refund: waits for approval")
-	p.do(chromedp.Reload())
-	p.sees("button:disabled", "Send")
+	reload()
 	if booked := s.Bank.Booked(bank.Transfers); len(booked) > 0 {
 		t.Errorf("before the approval the bank booked %v", booked)
 	}

@@ -7,7 +7,6 @@ cd "$SANDBOX" # it holds the server's draftgate.yaml and upstream.key
 PATH=$SANDBOX:$PATH
 
 step() { printf '\n== %s\n' "$*"; }
-reload() { curl -sS --fail-with-body -X POST -H "Authorization: Bearer $DRAFTGATE_TOKEN" "$DRAFTGATE_URL/v1/reload"; }
 
 # ask KEY USER QUESTION prints a streamed answer, and fails unless it is whole.
 ask() {
@@ -54,20 +53,21 @@ draftgate key list
 
 step "Rotate the provider's key"
 echo the-providers-second-key >upstream.key
-reload
+draftgate reload
 
 step "Change the policy, to mask personal data"
 echo "before: $(tail -n 1 new.log)"
 echo "    guardrails: [{preset: pii_shield}]" >>draftgate.yaml
 draftgate config check draftgate.yaml
-reload
+draftgate reload
 served new
 echo "after:  $(tail -n 1 new.log)"
 
 step "The user u7 asks for a refund, and Mia approves it"
 ask "$key" u7 "Which card do you have?"
 ask "$key" u7 "Refund order 4711"
-read -r action digest < <(draftgate actions --json | jq -r '.actions[0] | "\(.id) \(.digest)"')
+asked=$(draftgate list --principal u7 --limit 1 --json | jq -r '.generations[0].id')
+read -r action digest < <(draftgate actions --generation "$asked" --json | jq -r '.actions[0] | "\(.id) \(.digest)"')
 mia=$(draftgate key create finance --role approver --json | jq -r .token)
 DRAFTGATE_TOKEN=$mia draftgate approve "$action" --digest "$digest" --yes --wait --actor Mia --note "The parcel came back."
 
