@@ -51,7 +51,7 @@ func (w workload) measure(opts options, out io.Writer) (values map[string]float6
 		}
 	}
 	if err == nil {
-		fmt.Fprintf(out, "%-30s%s\n", w.name, strings.Join(b.figures, ""))
+		fmt.Fprintf(out, "%-46s%s\n", w.name, strings.Join(b.figures, ""))
 	}
 	return b.values, err
 }
@@ -96,6 +96,12 @@ func timed(pids []int, work func() error) (cpu, wall time.Duration, err error) {
 	wall = time.Since(began)
 	add(+1)
 	return cpu, wall, err
+}
+
+// projected waits for bbolt, as a list does, so that its share of the work is counted.
+func (b *bench) projected() error {
+	_, err := b.server.Call("GET", "/v1/generations?limit=1&session=none", "")
+	return err
 }
 
 func microsEach(d time.Duration, count int) float64 { return d.Seconds() * 1e6 / float64(count) }

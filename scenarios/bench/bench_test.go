@@ -18,6 +18,9 @@ func TestEveryWorkloadRuns(t *testing.T) {
 		t.Skip("measuring another process needs Linux")
 	}
 	for _, w := range workloads {
+		if strings.HasPrefix(w.name, "wide/") {
+			continue
+		}
 		t.Run(w.name, func(t *testing.T) {
 			t.Parallel()
 			var out strings.Builder
@@ -27,6 +30,26 @@ func TestEveryWorkloadRuns(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The wide workloads are many, so here they share a server.
+func TestEveryWideWorkloadRuns(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("measuring another process needs Linux")
+	}
+	binary, err := rig.Binary()
+	rig.Check(t, err)
+	_, err = workload{run: func(b *bench) error {
+		return b.goWide(func(w *wide) error {
+			for _, l := range lines {
+				if cost, err := l.cost(w, 3, 1); err != nil || cost <= 0 {
+					t.Errorf("%s: cost %v, error %v", l.name, cost, err)
+				}
+			}
+			return nil
+		})
+	}}.measure(options{scale: 0.01, binary: binary, dir: t.TempDir()}, io.Discard)
+	rig.Check(t, err)
 }
 
 func TestMistakenFlagsAreRefused(t *testing.T) {

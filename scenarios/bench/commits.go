@@ -42,9 +42,7 @@ func commits(b *bench, commit func(*rig.NATS, []*generation) error) error {
 		if err := commit(nc, all); err != nil {
 			return err
 		}
-		// A list waits for bbolt, so the projection's share of the work is counted.
-		_, err := b.server.Call("GET", "/v1/generations?limit=1", "")
-		return err
+		return b.projected()
 	})
 	b.report(float64(len(all))/wall.Seconds(), commitRate)
 	b.report(microsEach(cpu, len(all)), "µs CPU/commit")

@@ -62,11 +62,11 @@ var contests = []contest{
 		{firstContent, direct, addsAtMost, 1},
 	}},
 	// To meet a target against both peers is to meet it against the better one.
-	{"nats/burst", "NATS and a viewer: 64 bursts of 500 deltas", transports(500, 0), []target{
+	{"nats/burst", "NATS: a burst of 64 streams, 500 deltas each", transports(500, 0), []target{
 		{cpuPerDelta, durable, atMost, 1.0 / 3},
 		{cpuPerDelta, resumable, atMost, 1.0 / 3},
 	}},
-	{"nats/paced", "NATS and a viewer: 64 streams, 50 deltas a second each", transports(250, 20*time.Millisecond), []target{
+	{"nats/paced", "NATS: 64 streams, 50 deltas a second each", transports(250, 20*time.Millisecond), []target{
 		{cpuPerDelta, durable, atMost, 0.5},
 		{cpuPerDelta, resumable, atMost, 0.5},
 	}},

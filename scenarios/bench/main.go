@@ -86,7 +86,7 @@ func run(args []string, out io.Writer) error {
 		return errors.New("-scale must be above 0")
 	case *list:
 		for _, w := range chosen {
-			fmt.Fprintf(out, "%-30s %s\n", w.name, w.about)
+			fmt.Fprintf(out, "%-46s %s\n", w.name, w.about)
 		}
 		return nil
 	case opts.binary == "":

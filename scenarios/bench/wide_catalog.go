@@ -1,0 +1,31 @@
+package main
+
+import "fmt"
+
+// The catalog keeps all that was written, so each size also finds what the smaller
+// ones have left.
+func init() {
+	policy := func(word string) string {
+		return fmt.Sprintf("guardrails: [{preset: pii_shield}, {type: keyword, keywords: [%s]}]", word)
+	}
+	for _, c := range []struct {
+		name, about string
+		write       func(w *wide, name string) error
+	}{
+		{"versions", "saves of one policy", func(w *wide, name string) error { return w.savePolicy("edited", policy(name)) }},
+		{"policies", "new policies", func(w *wide, name string) error { return w.savePolicy(name, policy(name)) }},
+		{"keys", "new keys", func(w *wide, name string) error {
+			_, err := w.server.Call("POST", "/v1/keys", fmt.Sprintf(`{"name":%q,"roles":["relay"]}`, name))
+			return err
+		}},
+	} {
+		registerWide(line{"catalog/" + c.name, c.about, "write", 3, func(w *wide, n int) (trial, error) {
+			return trial{act: func() (err error) {
+				for i := 0; i < n && err == nil; i++ {
+					err = c.write(w, w.fresh())
+				}
+				return err
+			}}, nil
+		}})
+	}
+}
