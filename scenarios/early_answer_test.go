@@ -1,15 +1,8 @@
 package scenarios_test
 
 import (
-	"bufio"
-	"io"
-	"net"
-	"net/http"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/draftgate/draftgate/scenarios/rig"
 )
@@ -28,20 +21,9 @@ func TestAClientThatSendsBeforeItReadsGetsAnEarlyAnswer(t *testing.T) {
 		"events":  {"/events", text + "\n", "error.code", "malformed_event", false},
 	} {
 		s.Must(t, "POST", "/v1/generations", `{"id":"`+id+`"}`)
-		req := must(http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+"/v1/generations/"+id+c.route, strings.NewReader(strings.Repeat(c.body, 300))))(t)
-		req.Header.Set("Authorization", "Bearer "+s.Token)
-		if c.chunked {
-			req.ContentLength = -1
-		}
-		conn := must(net.Dial("tcp", req.URL.Host))(t)
-		t.Cleanup(func() { _ = conn.Close() })
-		rig.Check(t, conn.SetDeadline(time.Now().Add(rig.Patience)))
-		rig.Check(t, req.Write(conn))
-		resp, err := http.ReadResponse(bufio.NewReader(conn), req)
-		rig.Check(t, err)
-		if got := gjson.GetBytes(must(io.ReadAll(resp.Body))(t), c.field).Str; got != c.want {
+		reply := sendThenRead(t, s, "/v1/generations/"+id+c.route, strings.Repeat(c.body, 300), c.chunked)
+		if got := reply.Get(c.field).Str; got != c.want {
 			t.Errorf("%s: %s is %q", id, c.field, got)
 		}
-		rig.Check(t, resp.Body.Close())
 	}
 }

@@ -39,7 +39,9 @@ type call struct {
 	fields event.Open
 	policy *policy.Policy
 
-	request *prompt.Request
+	// received says that the body has been read to its end.
+	received bool
+	request  *prompt.Request
 	// upstreams are those that serve the model, in the order in which to try them.
 	upstreams []upstream.Upstream
 	inputs    []callout.Input
@@ -106,6 +108,7 @@ func (c *call) read() error {
 	if err != nil {
 		return err
 	}
+	c.received = true
 	if c.request, err = prompt.Parse(c.dialect, data); err != nil {
 		return err
 	}

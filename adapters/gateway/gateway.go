@@ -179,6 +179,9 @@ func (c *call) explain(err error) *reply.Problem {
 }
 
 func (c *call) refuse(err error) {
+	if !c.received {
+		defer httpapi.DiscardBody(c.w, c.r)()
+	}
 	p, header := c.explain(err), c.w.Header()
 	header.Set("X-Should-Retry", strconv.FormatBool(p.Retry))
 	if p.Wait > 0 {

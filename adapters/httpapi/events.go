@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
@@ -18,9 +19,8 @@ import (
 func (a *API) events(c *call) error {
 	in := intake{api: a, call: c}
 	if err := in.read(); err != nil {
-		// A small body is read to its end, so that a refusal does not cost the connection.
-		if size := c.r.ContentLength; !in.whole && (size < 0 || size > firstBuffer) {
-			defer c.discardRest()()
+		if !in.whole && c.r.ContentLength < 0 {
+			defer discardRest(c.w, c.r, lingerOnStream)()
 		}
 		a.refuse(c, err)
 		return nil
@@ -56,11 +56,8 @@ func (in *intake) read() error {
 	}
 	limit := in.api.Limits.Event
 	batches := bufio.NewScanner(readerFunc(func(p []byte) (int, error) {
-		// The buffer grows only for a long line, and has just doubled.
-		if len(p) > firstBuffer {
-			if err := in.share.Hold(int64(min(2*len(p), limit))); err != nil {
-				return 0, err
-			}
+		if err := in.share.HoldBuffer(p, limit); err != nil {
+			return 0, err
 		}
 		if err := http.NewResponseController(in.w).SetReadDeadline(time.Now().Add(in.api.Limits.IdleTimeout)); err != nil {
 			return 0, err
@@ -105,7 +102,7 @@ func wholeLines() bufio.SplitFunc {
 
 // submit sends the lines up to the first bad one, and then reports that one.
 func (in *intake) submit(lines []byte) (refusal error) {
-	events := make([]byte, 0, len(lines))
+	var events []byte // made late, since an open may wait long for its turn
 	for raw := range bytes.Lines(lines) {
 		in.line++
 		if line := event.Trim(raw); len(line) > 0 {
@@ -113,7 +110,7 @@ func (in *intake) submit(lines []byte) (refusal error) {
 			if stored, refusal = in.check(line); refusal != nil {
 				break
 			} else if !stored {
-				events = append(events, raw...)
+				events = append(slices.Grow(events, len(lines)-len(events)), raw...)
 			}
 		}
 	}

@@ -31,8 +31,8 @@ var statuses = map[domain.Code]int{
 func Status(code domain.Code) int { return cmp.Or(statuses[code], http.StatusInternalServerError) }
 
 func (a *API) refuse(c *call, err error) {
-	if domain.Is(err, domain.CodeLimit) && c.w.Header().Get("Connection") == "" {
-		defer c.discardRest()()
+	if c.w.Header().Get("Connection") == "" && (c.r.ContentLength > 0 || domain.Is(err, domain.CodeLimit)) {
+		defer DiscardBody(c.w, c.r)()
 	} else if c.r.ContentLength < 0 {
 		// Otherwise net/http would wait for the rest of a streamed body before it answers.
 		c.w.Header().Set("Connection", "close")

@@ -11,13 +11,9 @@ import (
 	"github.com/draftgate/draftgate/domain"
 )
 
-const (
-	// lastRead lets a read end by itself if the body is flowing. A chunked body cannot
-	// be read on after a timeout.
-	lastRead = 100 * time.Millisecond
-	// linger is how long a client may go on sending after its answer.
-	linger = time.Second
-)
+// lastRead lets a read end by itself if the body is flowing. A chunked body cannot
+// be read on after a timeout.
+const lastRead = 100 * time.Millisecond
 
 // stream reads a provider's raw response from the request body.
 func (a *API) stream(c *call) error {
@@ -42,6 +38,9 @@ func (a *API) stream(c *call) error {
 	}()
 	whole := false
 	end, err := dialect.Read(name, readerFunc(func(p []byte) (int, error) {
+		if err := feed.HoldBuffer(c.share, p); err != nil {
+			return 0, err
+		}
 		n, err := c.r.Body.Read(p)
 		whole = errors.Is(err, io.EOF)
 		feed.Heard()
@@ -63,7 +62,7 @@ func (a *API) stream(c *call) error {
 	// The request's context ends with a broken read, but the client may still listen.
 	view, err := feed.Decided(context.WithoutCancel(c.r.Context()))
 	if !whole {
-		defer c.discardRest()()
+		defer discardRest(c.w, c.r, lingerOnStream)()
 	}
 	if err == nil {
 		err = c.respond(http.StatusOK, view)
@@ -72,25 +71,4 @@ func (a *API) stream(c *call) error {
 		a.refuse(c, err)
 	}
 	return nil
-}
-
-// discardRest prepares for an answer that comes before the end of the body. Call
-// answered once it is written.
-//
-// Many clients read nothing until they have sent everything. If the rest stayed unread,
-// they would see a reset in place of a short answer, and a long one would block both sides.
-func (c *call) discardRest() (answered func()) {
-	c.w.Header().Set("Connection", "close")
-	// These calls fail only if the connection has gone.
-	control := http.NewResponseController(c.w)
-	_, _ = control.EnableFullDuplex(), control.SetReadDeadline(time.Time{})
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		_, _ = io.Copy(io.Discard, c.r.Body)
-	}()
-	return func() {
-		_, _ = control.Flush(), control.SetReadDeadline(time.Now().Add(linger))
-		<-done
-	}
 }

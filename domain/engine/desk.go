@@ -163,7 +163,11 @@ func (d *desk) stir(ids []string) {
 		}
 		if !a.State.Settled() && !d.driven[id] {
 			d.driven[id] = true
-			d.spawn(func() { d.drive(id) })
+			d.e.unsettled.Add(1)
+			d.spawn(func() {
+				defer d.e.unsettled.Add(-1)
+				d.drive(id)
+			})
 		}
 	}
 	seq := d.register.Tip.Seq

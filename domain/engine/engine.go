@@ -107,6 +107,9 @@ type Engine struct {
 	// troubled counts the writes that have failed and are being tried again.
 	troubled atomic.Int64
 
+	// unsettled counts the actions that have a driver.
+	unsettled atomic.Int64
+
 	undecided, duplicates, late atomic.Int64
 }
 

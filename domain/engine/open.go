@@ -58,7 +58,7 @@ func (e *Engine) create(key domain.Key, fields event.Open, call *Call) (*runner,
 
 func (e *Engine) createNow(key domain.Key, fields event.Open, call *Call) (*runner, error) {
 	t, err := e.terms(key, fields)
-	if err = cmp.Or(err, t.contract.Compile()); err != nil {
+	if err = cmp.Or(err, e.roomForActions(t.policy, domain.CodeOverloaded), t.contract.Compile()); err != nil {
 		return nil, err
 	}
 	r, _, err := e.claim(key, func() error { return e.welcome(call != nil) })
@@ -89,6 +89,10 @@ func (r *runner) begin(fields event.Open, t terms, at time.Time) {
 	}
 	if t.policy != nil {
 		cmd.PolicyVersion = t.policy.Version
+		// A producer on NATS can be refused only through the ledger.
+		if err := r.e.roomForActions(t.policy, domain.CodeLimit); err != nil && r.firstPos != 0 {
+			r.refuse(nil, err, at)
+		}
 		r.drain(at)
 	}
 	r.e.spawnWrite(r.countOpen(func() error {

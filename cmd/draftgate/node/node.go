@@ -228,6 +228,7 @@ func (n *Node) serveHTTP(listener net.Listener, handler *drainer) {
 		Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(n.opts.Log.Handler(), slog.LevelWarn),
 	}
+	listener = httpapi.Bound(server, listener.(*net.TCPListener), httpapi.MostConnections(n.opts.Config.Limits))
 	scheme, serve := "http://", server.Serve
 	if server.TLSConfig = n.tlsConfig(); server.TLSConfig != nil {
 		scheme, serve = "https://", func(l net.Listener) error { return server.ServeTLS(l, "", "") }
