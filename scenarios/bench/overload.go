@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -39,32 +39,22 @@ var errRefused = errors.New("refused")
 
 type flood struct {
 	*bench
-	client *http.Client
+	client *leanClient
 	nc     *rig.NATS
 	answer *generation
-	body   string
+	body   []byte
 	// send returns nil for work that was taken, and errRefused for a proper refusal.
 	send     func(*flood, *generation) error
 	next     atomic.Int64
 	accepted atomic.Int64
 }
 
-func (f *flood) post(path, body string) (rig.Reply, error) {
-	req, err := http.NewRequest(http.MethodPost, f.server.URL+path, strings.NewReader(body))
-	if err != nil {
-		return rig.Reply{}, err
-	}
-	req.Header.Set("Authorization", "Bearer "+f.server.Token)
-	resp, err := f.client.Do(req)
-	if err != nil {
-		return rig.Reply{}, err
-	}
-	defer resp.Body.Close()
-	data, err := io.ReadAll(resp.Body)
-	if resp.StatusCode == http.StatusTooManyRequests || resp.StatusCode == http.StatusServiceUnavailable {
+func (f *flood) post(path string, body []byte) (rig.Reply, error) {
+	reply, err := f.client.post(path, body)
+	if reply.Status == http.StatusTooManyRequests || reply.Status == http.StatusServiceUnavailable {
 		err = errRefused
 	}
-	return rig.Reply{Status: resp.StatusCode, Body: string(data)}, err
+	return reply, err
 }
 
 func (f *flood) overHTTP(g *generation) error {
@@ -76,7 +66,7 @@ func (f *flood) overHTTP(g *generation) error {
 }
 
 func (f *flood) overGateway(*generation) error {
-	reply, err := f.post(chatRoute, chatRequest("Hello"))
+	reply, err := f.post(chatRoute, []byte(chatRequest("Hello")))
 	if err != nil {
 		return err
 	}
@@ -84,7 +74,7 @@ func (f *flood) overGateway(*generation) error {
 }
 
 func (f *flood) overNATS(g *generation) error {
-	_, err := f.nc.JS.Publish(context.Background(), rig.Subject("in", g.id), []byte(f.body))
+	_, err := f.nc.JS.Publish(context.Background(), rig.Subject("in", g.id), f.body)
 	if _, refused := errors.AsType[*jetstream.APIError](err); refused {
 		return errRefused
 	}
@@ -117,9 +107,7 @@ func (f *flood) finished(cursor *string, seen *int64) error {
 
 func overload(b *bench, limits string, send func(*flood, *generation) error) (err error) {
 	f := &flood{bench: b, answer: generations(1, 200)[0], send: send}
-	f.body = rig.Lines(f.answer.events...)
-	f.client = &http.Client{Timeout: 2 * rig.Patience, Transport: &http.Transport{MaxIdleConnsPerHost: mostInFlight}}
-	defer f.client.CloseIdleConnections()
+	f.body = []byte(rig.Lines(f.answer.events...))
 	provider, yaml, err := startProvider(b.dir, f.answer)
 	if err != nil {
 		return err
@@ -135,6 +123,8 @@ func overload(b *bench, limits string, send func(*flood, *generation) error) (er
 	if f.nc, err = b.server.Connect(); err != nil {
 		return err
 	}
+	f.client = &leanClient{host: strings.TrimPrefix(b.server.URL, "http://"), token: b.server.Token}
+	defer f.client.close()
 
 	var cursor string
 	var committed int64
@@ -149,11 +139,18 @@ func overload(b *bench, limits string, send func(*flood, *generation) error) (er
 	b.report(capacity, "/s carried")
 	b.report(microsEach(calm, count), "µs CPU each")
 
-	cpu, _, err := b.timed(func() error { return f.pour(capacity, time.Duration(float64(floodFor)*b.scale)) })
+	var cpu time.Duration
+	own, wall, err := timed([]int{os.Getpid()}, func() (err error) {
+		cpu, _, err = b.timed(func() error { return f.pour(capacity, time.Duration(float64(floodFor)*b.scale)) })
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	b.report(microsEach(cpu, max(1, int(f.next.Load())-count)), "µs CPU/offer")
+	b.report(100*cpu.Seconds()/wall.Seconds(), "% CPU server")
+	b.report(100*own.Seconds()/wall.Seconds(), "% CPU load tool")
+	b.report(float64(f.client.dialed.Load()), "connections")
 	began := time.Now()
 	if err := cmp.Or(f.finished(&cursor, &committed), rig.Eventually(f.one)); err != nil {
 		return err
@@ -211,6 +208,7 @@ func (f *flood) pour(capacity float64, length time.Duration) error {
 	f.report(100*float64(len(refusals))/float64(max(offered, 1)), "% refused")
 	if len(refusals) > 0 {
 		f.report(refusals[len(refusals)/2].Seconds()*1000, "ms p50 to refuse")
+		f.report(refusals[len(refusals)*99/100].Seconds()*1000, "ms p99")
 	}
 	f.report(float64(peak)/(1<<20), "MiB at most")
 	return failure
