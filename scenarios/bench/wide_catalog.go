@@ -28,4 +28,15 @@ func init() {
 			}}, nil
 		}})
 	}
+	registerWide(line{"catalog/rules", "rules in a policy that is saved, and then used once", "rule", 20, func(w *wide, n int) (trial, error) {
+		name := w.fresh()
+		yaml := "guardrails: [" + list(n, func(i int) string { return fmt.Sprintf([]string{keywordRule, regexRule}[i%2], i) }) + "]"
+		use := byEvents(w, says(words(w.scaled(300))), name)
+		return trial{act: func() (err error) {
+			if err = w.savePolicy(name, yaml); err == nil {
+				_, err = use()
+			}
+			return err
+		}}, nil
+	}})
 }

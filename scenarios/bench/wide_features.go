@@ -73,19 +73,29 @@ var features = []struct {
 	{"arguments", "records in one call's arguments, in 8 deltas each", "record", 40, allRoutes, func(n int) job {
 		return job{Answer: mock.Answer{Tool: "record", Arguments: records(n), Pieces: 8 * n}}
 	}},
+	{"file", "KiB in one string of a call's arguments", "KiB", 4, someRoutes, func(n int) job {
+		return job{Answer: mock.Answer{Tool: "record", Arguments: `{"file":` + rig.Quote(strings.Join(words(170*n), "")) + `,"rows":[]}`, Pieces: 64 * n}}
+	}},
+	{"fields", "fields of one object in a call's arguments", "field", 100, someRoutes, func(n int) job {
+		fields := list(n, func(i int) string { return fmt.Sprintf(`"f%dx":%d`, n-i, i%90) })
+		return job{Answer: mock.Answer{Tool: "record", Arguments: `{` + fields + `,"rows":[]}`, Pieces: n}}
+	}},
 	{"structured", "records in an answer under a schema and a check", "record", 40, someRoutes, func(n int) job {
 		j := says(cut(records(n), 8))
 		j.policy = `{guardrails: [{preset: pii_shield}], schema: ` + recordsSchema + `, checks: [{expr: "json.rows.all(r, r.count >= 0)", message: negative}]}`
 		return j
 	}},
-	{"keywords", "deltas under 200 keyword rules", "delta", 300, someRoutes, underRules(`{name: r%d, type: keyword, keywords: [zq%[1]dx, "the project %[1]d", "%[1]d rival"]}`)},
-	{"regexes", "deltas under 200 regex rules", "delta", 300, someRoutes, underRules(`{name: r%d, type: regex, pattern: '(?i)\b[a-z]{2,8}-%[1]d-\d{4,6}\b|key%[1]d\s*=\s*\S+', action: mask}`)},
+	{"keywords", "deltas under 200 keyword rules", "delta", 300, someRoutes, underRules(keywordRule)},
+	{"regexes", "deltas under 200 regex rules", "delta", 300, someRoutes, underRules(regexRule)},
 	{"messages", "messages in a prompt", "message", 20, promptRoutes, func(n int) job {
 		var j job
 		for deltas := range slices.Chunk(mixed(100*n), 100) {
 			j.messages = append(j.messages, strings.Join(deltas, ""))
 		}
 		return j
+	}},
+	{"history", "messages in a prompt, each with values to mask", "message", 20, `gateway/openai-chat/whole`, func(n int) job {
+		return job{messages: draw(n, `{"customer":"ann@example.org","phone":"+1 415 555 2671"}`, "Her card is 4111 1111 1111 1111, from 203.0.113.7.")}
 	}},
 	{"message", "KiB in a prompt's one message", "KiB", 20, promptRoutes, func(n int) job {
 		return job{messages: []string{strings.ToValidUTF8(strings.Join(mixed(n<<9), "")[:n<<10], "")}}
@@ -111,9 +121,14 @@ func init() {
 
 func says(deltas []string) job { return job{Answer: mock.Answer{Text: deltas}} }
 
+const (
+	keywordRule = `{name: r%d, type: keyword, keywords: [falcon%[1]dx, "the project %[1]d", "%[1]d rival"]}`
+	regexRule   = `{name: r%d, type: regex, pattern: '(?i)\b[a-z]{2,8}-%[1]d-\d{4,6}\b|secret%[1]d\s*=\s*\S+', action: mask}`
+)
+
 func underRules(rule string) func(int) job {
 	return func(n int) job {
-		j := says(mixed(n))
+		j := says(words(n))
 		j.policy = "guardrails: [" + list(200, func(i int) string { return fmt.Sprintf(rule, i) }) + "]"
 		return j
 	}
@@ -133,6 +148,19 @@ func mixed(count int) []string {
 	r, deltas := seeded(), make([]string, count)
 	for i := range deltas {
 		deltas[i] = scraps[r.IntN(len(scraps))]
+	}
+	return deltas
+}
+
+// words is deltas of ASCII that hardly ever repeat, so that no cache has seen them.
+func words(count int) []string {
+	r, deltas := seeded(), make([]string, count)
+	for i := range deltas {
+		word := []byte{" \n-=_    "[r.IntN(9)]}
+		for range 2 + r.IntN(7) {
+			word = append(word, "etaoinshrdlucmkeyqzx012"[r.IntN(23)])
+		}
+		deltas[i] = string(word)
 	}
 	return deltas
 }
