@@ -31,6 +31,8 @@ func TestAReplicaThatIsBehindMisleadsNoReader(t *testing.T) {
 		}))(t)
 		others := (&bed.Bed{Servers: b.Servers[1:]}).Connect(t, "draftgate")
 		subjects := map[string]string{jetstream.LedgerStream: rig.Subject("ledger", "g"), jetstream.DraftsStream: rig.Subject("frame", "g")}
+		// A server that has yet to join has no vote.
+		must(b.Level(others, time.Hour, jetstream.LedgerStream, jetstream.DraftsStream))(t)
 		for stream := range subjects {
 			rig.Check(t, bed.Eventually(func() error {
 				if must(b.Leader(others, stream))(t) == late {
@@ -46,7 +48,7 @@ func TestAReplicaThatIsBehindMisleadsNoReader(t *testing.T) {
 			for _, subject := range subjects {
 				rig.Check(t, nc.Publish(subject, []byte("never acknowledged")))
 			}
-			time.Sleep(5 * time.Millisecond) // or they would share one Raft entry
+			time.Sleep(10 * time.Millisecond) // or they would share one Raft entry
 		}
 		const stored = 60
 		for _, subject := range subjects {
@@ -92,9 +94,10 @@ func TestAReplicaThatIsBehindMisleadsNoReader(t *testing.T) {
 				return err
 			},
 		}
-		const readers = 30
+		const readers = 45
 		outcomes := make(chan error, readers)
 		for i := range readers {
+			time.Sleep(80 * time.Millisecond) // at first NATS avoids the server that has just returned
 			go func() {
 				var got int
 				err := bed.Eventually(func() error { got = 0; return reads[i%len(reads)](func() { got++ }) })
