@@ -45,7 +45,12 @@ func (c *Client) Open(ctx context.Context, id string, fields event.Open) (opened
 // the view after them, which is decided if they completed the generation. After a
 // malformed line the generation stays open.
 func (c *Client) PostEvents(ctx context.Context, id string, lines io.Reader) (generation.View, error) {
+	return c.postEvents(ctx, id, lines, nil)
+}
+
+func (c *Client) postEvents(ctx context.Context, id string, lines io.Reader, query map[string]string) (generation.View, error) {
 	r := post("v1", "generations", id, "events")
+	r.query = query
 	r.header = http.Header{"Content-Type": {"application/x-ndjson"}}
 	return c.upload(ctx, r, lines)
 }

@@ -197,5 +197,5 @@ func (p *Producer) post(ctx context.Context, seq int64) (generation.View, error)
 	defer writer.Wait()
 	defer closeRound()
 	defer out.Close()
-	return p.c.PostEvents(ctx, p.ID, out)
+	return p.c.postEvents(ctx, p.ID, out, map[string]string{"brief": "true"})
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
@@ -18,7 +19,13 @@ import (
 // NATS producer, this one can be told of a mistake and can mend it.
 func (a *API) events(c *call) error {
 	in := intake{api: a, call: c}
-	if err := in.read(); err != nil {
+	query := c.params()
+	brief := param(query, "brief", "true or false", strconv.ParseBool)
+	err := query.err
+	if err == nil {
+		err = in.read()
+	}
+	if err != nil {
 		if !in.whole && c.r.ContentLength < 0 {
 			defer discardRest(c.w, c.r, lingerOnStream)()
 		}
@@ -28,6 +35,10 @@ func (a *API) events(c *call) error {
 	view, err := a.Engine.Settled(c.r.Context(), c.key, in.pos)
 	if err != nil {
 		return err
+	}
+	// A producer that posts often would get the whole text again with each answer.
+	if brief && !view.State.Decided() {
+		view.Draft = nil
 	}
 	return c.respond(http.StatusOK, view)
 }

@@ -48,7 +48,7 @@ func (w *wide) watched(connect watcher, viewers, deltas int, late bool) (trial, 
 	post := func(events ...string) error {
 		// Each POST is a frame at least, as a slow producer would cause them.
 		for some := range slices.Chunk(events, 100) {
-			if _, err := w.server.Call("POST", g.path()+"/events", rig.Lines(some...)); err != nil {
+			if _, err := w.server.Call("POST", g.path()+"/events?brief=true", rig.Lines(some...)); err != nil {
 				return err
 			}
 		}
