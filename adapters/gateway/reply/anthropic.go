@@ -31,22 +31,19 @@ type anthropic struct {
 	open    string
 }
 
-// gaps are the indexes of tool calls that were left out. SDKs take an index for a
-// position, so those after them move up.
+// gaps are the indexes of tool calls that were left out, in order. SDKs take an index
+// for a position, so those after them move up.
 type gaps []int64
 
 func (g *gaps) leave(index *tree.Node) {
-	if index != nil && !slices.Contains(*g, index.Int()) {
-		*g = append(*g, index.Int())
+	if at, found := slices.BinarySearch(*g, index.Int()); index != nil && !found {
+		*g = slices.Insert(*g, at, index.Int())
 	}
 }
 
 func (g gaps) close(index *tree.Node) {
-	at := index.Int()
-	for _, gap := range g {
-		if gap < at {
-			index.SetInt(index.Int() - 1)
-		}
+	if before, _ := slices.BinarySearch(g, index.Int()); before > 0 {
+		index.SetInt(index.Int() - int64(before))
 	}
 }
 
