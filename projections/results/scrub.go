@@ -3,8 +3,10 @@ package results
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -35,8 +37,11 @@ func (s *Store) Scrub() error {
 	if err != nil {
 		return err
 	}
-	for page, more := 2, true; more && err == nil; page += scrubStep { // past the two meta pages
-		more, err = s.scrubFrom(file, page)
+	pages, err := s.unusedPages(file)
+	for some := range slices.Chunk(pages, scrubStep) {
+		if err == nil {
+			err = s.zero(file, some)
+		}
 	}
 	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
@@ -66,29 +71,69 @@ func (s *Store) scrubLazily(ctx context.Context) {
 	}
 }
 
-// scrubFrom zeroes the unused pages among the next scrubStep. A freed page is still
-// read by transactions that are older, so it waits for those.
-func (s *Store) scrubFrom(file *os.File, first int) (more bool, err error) {
+// unusedPages lists the free pages, and those past the last, where a commit may have failed.
+//
+// bbolt tells only whether a given page is free, and reads it to say so. So this takes the
+// list that each commit writes. A meta page has that list's page at byte 48. A list that
+// is too long for its page's count has its length as its first item.
+func (s *Store) unusedPages(file *os.File) (pages []int, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	size := int64(s.db.Info().PageSize)
+	err = s.view(func(t tables) error {
+		order, head := binary.NativeEndian, make([]byte, 56)
+		if _, err := file.ReadAt(head, int64(t.tx.ID()%2)*size); err != nil {
+			return err
+		}
+		page, err := t.tx.Page(int(order.Uint64(head[48:])))
+		if err != nil || page == nil || page.Type != "freelist" {
+			return s.damaged("its list of free pages is missing")
+		}
+		list := make([]byte, int64(1+page.OverflowCount)*size)
+		if _, err := file.ReadAt(list, int64(page.ID)*size); err != nil {
+			return err
+		}
+		count, items := uint64(page.Count), list[16:]
+		if count == 0xFFFF {
+			count, items = order.Uint64(items), items[8:]
+		}
+		for item := range slices.Chunk(items[:8*count], 8) {
+			pages = append(pages, int(order.Uint64(item)))
+		}
+		for id := t.tx.Size() / size; id < info.Size()/size; id++ {
+			pages = append(pages, int(id))
+		}
+		return nil
+	})
+	return pages, err
+}
+
+// zero overwrites those of the pages that are still unused. A freed page is still read by
+// transactions that are older, so it waits for those.
+func (s *Store) zero(file *os.File, pages []int) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.reading.Lock()
 	defer s.reading.Unlock()
-	info, err := file.Stat()
-	if err != nil {
-		return false, err
-	}
 	size := s.db.Info().PageSize
-	pages, found, zeros := int(info.Size()/int64(size)), make([]byte, size), make([]byte, size)
-	return first+scrubStep < pages, s.guard(func() error {
+	found, zeros := make([]byte, size), make([]byte, size)
+	return s.guard(func() error {
 		return s.db.View(func(tx *bolt.Tx) error {
-			for id := first; id < min(first+scrubStep, pages); id++ {
-				// Past the last page there is no info, but may be a commit that failed.
+			for _, id := range pages {
+				// Reading comes first, since the system reads ahead for it, and not for bbolt.
+				at := int64(id) * int64(size)
+				if _, err := file.ReadAt(found, at); err != nil {
+					return err
+				} else if bytes.Equal(found, zeros) {
+					continue
+				}
 				page, err := tx.Page(id)
-				if err == nil && (page == nil || page.Type == "free") {
-					at := int64(id) * int64(size)
-					if _, err = file.ReadAt(found, at); err == nil && !bytes.Equal(found, zeros) {
-						_, err = file.WriteAt(zeros, at)
-					}
+				if err == nil && (page == nil || page.Type == "free") { // past the last there is no info
+					_, err = file.WriteAt(zeros, at)
 				}
 				if err != nil {
 					return err
