@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"time"
 
@@ -102,38 +101,45 @@ func (l *Ledger) Load(ctx context.Context, h ledger.Header) ([]ledger.Entry, err
 		} else if err != nil {
 			return nil, err
 		} else if last.Sequence == end {
-			slices.SortFunc(entries, func(a, b ledger.Entry) int { return cmp.Compare(a.Seq, b.Seq) })
 			return entries, nil
 		}
-		entries, end = nil, last.Sequence
+		// The way to a tombstone may lead through all of the stream, so it is spared if
+		// the records before it are all there.
+		end, entries = last.Sequence, []ledger.Entry{{Seq: last.Sequence, Data: last.Data}}
+		newest, _, _ := ledger.ReadHeader(last.Data) // an unreadable one is no tombstone
+		take := func(e ledger.Entry) bool {
+			if e.Seq < end {
+				entries = append(entries, e)
+			}
+			return e.Seq < end && (newest.Type != ledger.Erased || len(entries) != newest.N)
+		}
 		for _, family := range []string{ledgerSubjects, committedSubjects} {
-			some, err := l.readSubject(ctx, subject(family, h.Key()), 1, end)
-			if err != nil {
+			if err := l.readSubject(ctx, subject(family, h.Key()), 1, take); err != nil {
 				return nil, err
 			}
-			entries = append(entries, some...)
 		}
+		slices.SortFunc(entries, func(a, b ledger.Entry) int { return cmp.Compare(a.Seq, b.Seq) })
 	}
 }
 
 // Since is Load for a chain that is no generation's, from after a sequence number.
-func (l *Ledger) Since(ctx context.Context, h ledger.Header, after uint64) ([]ledger.Entry, error) {
+func (l *Ledger) Since(ctx context.Context, h ledger.Header, after uint64) (entries []ledger.Entry, err error) {
 	to, _ := address(h)
-	return l.readSubject(ctx, to, after+1, math.MaxUint64)
+	err = l.readSubject(ctx, to, after+1, func(e ledger.Entry) bool { entries = append(entries, e); return true })
+	return entries, err
 }
 
-// readSubject stops early at the sequence number end.
-func (l *Ledger) readSubject(ctx context.Context, name string, from, end uint64) (entries []ledger.Entry, err error) {
-	for from <= end {
+// readSubject goes on for as long as take returns true.
+func (l *Ledger) readSubject(ctx context.Context, name string, from uint64, take func(ledger.Entry) bool) error {
+	for {
 		m, err := l.handle.GetMsg(ctx, from, js.WithGetMsgSubject(name))
 		if errors.Is(err, js.ErrMsgNotFound) {
-			break
-		} else if err != nil {
-			return nil, err
+			return nil
+		} else if err != nil || !take(ledger.Entry{Seq: m.Sequence, Data: m.Data}) {
+			return err
 		}
-		entries, from = append(entries, ledger.Entry{Seq: m.Sequence, Data: m.Data}), m.Sequence+1
+		from = m.Sequence + 1
 	}
-	return entries, nil
 }
 
 // Last implements results.Source.
