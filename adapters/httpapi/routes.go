@@ -58,6 +58,7 @@ var routes = []route{
 	{"GET /readyz", anyone, (*API).ready},
 	{"GET /schemas/{name}", anyone, (*API).schema},
 	{"GET /metrics", serverWide(access.Auditor, access.Developer), (*API).metrics},
+	{"GET /debug/heap", serverWide(), (*API).heap},
 	{"POST /v1/generations", producers, (*API).open},
 	{"GET /v1/generations", readers, (*API).list},
 	{"GET /v1/generations/{id}", readers, (*API).show},

@@ -78,8 +78,9 @@ func restart(b *bench) error {
 	b.report(clean.Seconds()*1000, "ms to ready")
 	b.report(startCPU.Seconds()*1000, "ms of CPU")
 	b.report(killed.Seconds()*1000, "ms after kill -9")
-	b.report(held.resident/(1<<20), "MiB RSS")
-	b.report(held.heap/(1<<20), "MiB heap")
+	b.report(held[resident]/mebibyte, "MiB RSS")
+	b.report(held.heap()/mebibyte, "MiB heap")
+	b.report(held[natsIndex]/mebibyte, "MiB of it NATS' index")
 	b.report(float64(count)/rebuilt.Seconds(), "rebuilt/s")
 	b.report(microsEach(rebuildCPU, count), "µs CPU each")
 	return nil

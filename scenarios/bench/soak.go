@@ -3,8 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,54 +17,15 @@ const (
 	soakPause = 50 * time.Millisecond
 	// A run shorter than shortestSoak is all warm-up, and gets no verdict.
 	shortestSoak = 9 * time.Minute
-	// indexAllowance is the heap that a stored generation may keep for good: NATS
-	// holds an entry for each of its subjects. A leaked runner or draft is larger.
-	indexAllowance = 1 << 10
+	// indexAllowance is the heap that NATS' index and bbolt's notes may take for each stored generation.
+	indexAllowance = 512
+	// blocksAllowance is room for a few blocks of each stream.
+	blocksAllowance = 64 * mebibyte
+	// spareHeap is how much all else may grow: in 30 minutes, 44 bytes for each generation.
+	spareHeap = mebibyte
 	// spareGoroutines allows for connections that happen to be open.
 	spareGoroutines = 20
 )
-
-// sample is what the server holds at one moment. Sizes are in bytes.
-type sample struct{ heap, resident, goroutines, generations float64 }
-
-func (s sample) String() string {
-	return fmt.Sprintf("%7.0f generations %7.1f MiB live heap %7.1f MiB RSS %5.0f goroutines", s.generations, s.heap/(1<<20), s.resident/(1<<20), s.goroutines)
-}
-
-func (b *bench) sample() (sample, error) {
-	reply, err := b.server.Call("GET", "/metrics", "")
-	metric := func(name string) float64 {
-		_, rest, _ := strings.Cut(reply.Body, "\n"+name+" ")
-		text, _, _ := strings.Cut(rest, "\n")
-		value, missing := strconv.ParseFloat(text, 64)
-		if err == nil && missing != nil {
-			err = fmt.Errorf("/metrics has no %s", name)
-		}
-		return value
-	}
-	s := sample{
-		// The collector sets its goal from what was live after the last cycle.
-		heap:     metric("go_memstats_next_gc_bytes") / (1 + metric("go_gc_gogc_percent")/100),
-		resident: metric("process_resident_memory_bytes"), goroutines: metric("go_goroutines"),
-	}
-	return s, err
-}
-
-// median takes each figure's median, since NATS fills and drops caches all the time.
-func median(samples []sample) sample {
-	of := func(figure func(sample) float64) float64 {
-		var values []float64
-		for _, s := range samples {
-			values = append(values, figure(s))
-		}
-		slices.Sort(values)
-		return values[len(values)/2]
-	}
-	return sample{
-		of(func(s sample) float64 { return s.heap }), of(func(s sample) float64 { return s.resident }),
-		of(func(s sample) float64 { return s.goroutines }), of(func(s sample) float64 { return s.generations }),
-	}
-}
 
 func soak(b *bench) error {
 	m, err := startMix(b)
@@ -74,6 +33,15 @@ func soak(b *bench) error {
 		return err
 	}
 	defer m.close()
+	// By default a profile has a sample for each 512 KiB, which would hide a slow leak.
+	b.server.Env = append(b.server.Env, "GODEBUG=memprofilerate=16384")
+	m.nc.Close()
+	if err := b.server.Restart(); err != nil {
+		return err
+	}
+	if m.nc, err = b.server.Connect(); err != nil {
+		return err
+	}
 	length := time.Duration(float64(b.duration) * b.scale)
 	var samples []sample
 	cpu, wall, err := b.timed(func() (err error) {
@@ -85,25 +53,30 @@ func soak(b *bench) error {
 	}
 	third := max(1, len(samples)/3)
 	first, last := median(samples[:third]), median(samples[len(samples)-third:])
-	each := (last.heap - first.heap) / max(1, last.generations-first.generations)
-	b.report(samples[len(samples)-1].generations, "generations")
+	grown := func(figure int) float64 { return last[figure] - first[figure] }
+	each := func(figure int) float64 { return grown(figure) / max(1, grown(begun)) }
+	b.report(samples[len(samples)-1][begun], "generations")
 	b.report(100*cpu.Seconds()/wall.Seconds(), "% of a core")
-	b.report(each, "B heap/stored generation")
-	b.report(last.goroutines-first.goroutines, "more goroutines")
+	b.report(each(natsIndex), "B NATS index/stored generation")
+	b.report(each(boltPages), "B bbolt pages/stored generation")
+	b.report(last[natsBlocks]/mebibyte, "MiB NATS blocks")
+	b.report(grown(otherHeap)/1024, "KiB more other heap")
+	b.report(grown(goroutines), "more goroutines")
 	if length < shortestSoak {
 		return nil
 	}
 	fmt.Fprintf(os.Stderr, "first third %v\nlast third  %v\n", first, last)
-	if each > indexAllowance || last.goroutines > first.goroutines+spareGoroutines {
+	if each(natsIndex)+each(boltPages) > indexAllowance || last[natsBlocks] > blocksAllowance || grown(otherHeap) > spareHeap || grown(goroutines) > spareGoroutines {
 		return fmt.Errorf("not flat:%s", strings.Join(b.figures, ""))
 	}
-	b.figures = append(b.figures, ": flat, but for NATS' index")
+	b.figures = append(b.figures, ": flat, but for what grows with stored data")
 	return nil
 }
 
-// keepUp begins a generation after each pause, samples each second, and tells of each minute.
+// keepUp begins a generation after each pause, samples now and then, and tells of each minute.
 func (b *bench) keepUp(m *mix, length time.Duration) (samples []sample, err error) {
-	const perSample = int(time.Second / soakPause)
+	const perMinute = 12
+	perSample := max(1, int(min(time.Minute/perMinute, length)/soakPause))
 	var running sync.WaitGroup
 	var failure atomic.Pointer[error]
 	defer running.Wait()
@@ -123,9 +96,9 @@ func (b *bench) keepUp(m *mix, length time.Duration) (samples []sample, err erro
 		if err != nil {
 			return nil, err
 		}
-		s.generations = float64(i)
-		if samples = append(samples, s); len(samples)%60 == 0 {
-			fmt.Fprintf(os.Stderr, "%11v %v\n", time.Since(began).Round(time.Second), median(samples[len(samples)-60:]))
+		s[begun] = float64(i)
+		if samples = append(samples, s); len(samples)%perMinute == 0 {
+			fmt.Fprintf(os.Stderr, "%11v %v\n", time.Since(began).Round(time.Second), median(samples[len(samples)-perMinute:]))
 		}
 	}
 	running.Wait()

@@ -17,6 +17,7 @@ func (c *client) service() {
 	c.call(200, "GET /healthz", "", "Authorization:")
 	c.call(200, "GET /readyz", "", "Authorization:")
 	c.call(200, "GET /metrics", "")
+	c.call(200, "GET /debug/heap", "")
 	c.call(404, "GET /schemas/nothing", "")
 	for name := range c.files {
 		if want, _ := schemas.Files.ReadFile(name); c.call(200, "GET /schemas/"+name, "", "Authorization:").Body != string(want) {
