@@ -73,7 +73,7 @@ func (s *Sandbox) start(example string) error {
 	if s.Server, err = rig.New(s.Dir, config); err != nil {
 		return err
 	}
-	if err := s.Server.Start(); err != nil {
+	if err := s.Start(); err != nil {
 		return err
 	}
 	s.env = append(s.env, "SANDBOX="+s.Dir, "ADDRESS="+s.Address,
