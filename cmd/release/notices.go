@@ -42,7 +42,8 @@ func (t target) notices(program string) ([]byte, error) {
 			texts[module+"/"+name] = text
 		}
 	}
-	out := bytes.NewBufferString("draftgate contains the following software.\n")
+	// The Mozilla Public License asks that a binary say where the source is.
+	out := bytes.NewBufferString("draftgate contains the following software, unchanged.\n`go mod download MODULE@VERSION` fetches the source of each module.\n")
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		fmt.Fprintf(out, "\n======== %s\n\n%s\n", name, bytes.TrimRight(texts[name], "\r\n"))
 	}
