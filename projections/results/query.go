@@ -135,19 +135,37 @@ type hit struct {
 	id    string
 }
 
-// search walks back from the place before along the first term, which is likely
-// to be the rarest, and looks each hit up under the others. It finds one more than
-// the limit, to tell whether a page follows.
+// search walks back from the place before along the first term. Where another term lacks
+// a place, it leaps to that term's next, so the rarest of them sets the cost. It finds one
+// more than the limit, to tell whether a page follows.
 func (t tables) search(q Page, terms []string, before []byte) (hits []hit) {
-	start := prefix(q.Workspace, terms[0])
-	oldest := slices.Concat(start, moment(q.Since))
-	c := t.bucket(indexTable).Cursor()
-	c.Seek(slices.Concat(start, before))
-	for key, stored := c.Prev(); len(hits) <= q.Limit && bytes.Compare(key, oldest) >= 0; key, stored = c.Prev() {
-		place := key[len(start):]
-		lacks := func(term string) bool { return t.get(indexTable, append(prefix(q.Workspace, term), place...)) == nil }
-		if !slices.ContainsFunc(terms[1:], lacks) {
-			hits = append(hits, hit{bytes.Clone(place), string(checked(key, stored))})
+	c, oldest := t.seeker(indexTable), moment(q.Since)
+	// latest returns a term's newest place before a bound, or nil.
+	latest := func(term string, bound []byte) (place, name []byte) {
+		start := prefix(q.Workspace, term)
+		c.Seek(append(start, bound...))
+		key, stored := c.Prev()
+		if place, ok := bytes.CutPrefix(key, start); ok && bytes.Compare(place, oldest) >= 0 {
+			return place, checked(key, stored)
+		}
+		return nil, nil
+	}
+	justAfter := func(place []byte) []byte { return append(slices.Clip(place), 0) }
+	for len(hits) <= q.Limit {
+		place, name := latest(terms[0], before)
+		shared := place
+		for _, term := range terms[1:] {
+			if shared != nil {
+				shared, _ = latest(term, justAfter(shared))
+			}
+		}
+		switch {
+		case shared == nil:
+			return hits
+		case bytes.Equal(shared, place):
+			hits, before = append(hits, hit{bytes.Clone(place), string(name)}), place
+		default:
+			before = justAfter(shared)
 		}
 	}
 	return hits
