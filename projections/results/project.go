@@ -17,7 +17,7 @@ import (
 
 // A batch is written when it is this old or this large, or when a reader needs it.
 const (
-	maxBatchAge     = 100 * time.Millisecond
+	maxBatchAge     = 250 * time.Millisecond
 	maxBatchRecords = 2048
 	maxBatchBytes   = 16 << 20
 )
