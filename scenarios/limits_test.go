@@ -85,7 +85,8 @@ func TestLongEventsOfProvidersCountAsBodies(t *testing.T) {
 		return sendThenRead(t, s, "/v1/generations/"+id+"/stream?dialect=openai-chat", long, false)
 	}
 	provider.Add(mock.Response{Body: rig.ChatDelta("Well "), Stall: true, Rest: rig.ChatEnd})
-	held := must(s.Request(t.Context(), "POST", chatPath, strings.NewReader(padded(chatPrompt, 1<<20))))(t)
+	held, err := s.Request(t.Context(), "POST", chatPath, strings.NewReader(padded(chatPrompt, 1<<20)))
+	rig.Check(t, err)
 	defer held.Body.Close()
 	if view := stream(); view.Get("reason").Str != "limit_exceeded" || !strings.Contains(view.Get("detail").Str, "limits.bodies") {
 		t.Errorf("without room: %v", view)

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -38,8 +39,12 @@ func compileSchema(raw jsontext.Value, maxDepth int) (*schema, error) {
 // compileRequested also takes a schema that mixes drafts, as providers do.
 func compileRequested(raw jsontext.Value, maxDepth int) (*schema, error) {
 	s, err := compileSchema(raw, maxDepth)
-	if err != nil && !pastLimit(err) {
-		return compileAs(raw, maxDepth, mend)
+	// OpenAPI's keyword is valid under every draft, but means nothing there.
+	if pastLimit(err) || err == nil && !bytes.Contains(raw, []byte(`"nullable"`)) {
+		return s, err
+	}
+	if mended, failure := compileAs(raw, maxDepth, mend); failure == nil || err != nil {
+		return mended, failure
 	}
 	return s, err
 }

@@ -58,6 +58,7 @@ func (m *mender) visit(v any) {
 		mendBound(v, "exclusiveMaximum", "maximum")
 		mendRequired(v)
 		mendType(v)
+		mendNullable(v)
 		for _, keyword := range HoldSchemas {
 			m.visit(v[keyword])
 		}
@@ -130,6 +131,21 @@ func mendType(s map[string]any) {
 	}
 	if s["type"] = withoutRepeats(types); slices.Contains(types, "any") {
 		delete(s, "type")
+	}
+}
+
+// mendNullable spells out OpenAPI 3.0's flag. It takes type as a list.
+func mendNullable(s map[string]any) {
+	if s["nullable"] != true {
+		return
+	}
+	if types, ok := s["type"].([]any); ok {
+		s["type"] = withoutRepeats(append(types, "null"))
+	}
+	for keyword, null := range map[string]any{"enum": nil, "anyOf": map[string]any{"type": "null"}} {
+		if list, ok := s[keyword].([]any); ok {
+			s[keyword] = append(list, null)
+		}
 	}
 }
 

@@ -82,6 +82,7 @@ func TestRequestSchemasMayMixDrafts(t *testing.T) {
 			judgeRequested(t, "{"+keywords+"}", fitting, breaking...)
 		}
 		judge(`"minimum":0,"exclusiveMinimum":true,"maximum":9,"exclusiveMaximum":false`, []string{`1`, `9`}, `0`, `10`)
+		judge(`"type":"string","enum":["a"],"nullable":true`, []string{`"a"`, `null`}, `"b"`, `1`)
 		judge(`"exclusiveMinimum":0`, []string{`1`}, `0`)
 		judge(`"items":[{"type":"string"},{"$ref":"#/items/0"}],"additionalItems":false`, []string{`["a","b"]`}, `["a",1]`, `["a","b","c"]`)
 		judge(`"properties":{"a":{"required":true},"b":{"required":false},"title":{"type":"any"}}`, []string{`{"a":1,"title":2}`}, `{"b":1}`)
