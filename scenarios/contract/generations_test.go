@@ -72,7 +72,7 @@ func (c *client) generations() {
 }
 
 func (c *client) drafts() {
-	c.call(200, "POST /v1/generations/live/events", rig.Lines(rig.Open(`{"session":"chat"}`), rig.Delta(1, "One two ")))
+	c.call(200, "POST /v1/generations/live/events?brief=true", rig.Lines(rig.Open(`{"session":"chat"}`), rig.Delta(1, "One two ")))
 	token := c.call(200, "POST /v1/view-tokens", `{"generation":"live","ttl":"1h"}`).Get("token").Str
 	c.call(200, "POST /v1/view-tokens", `{"session":"chat"}`)
 	c.call(200, "GET /v1/me?token="+token, "", "Authorization:")
