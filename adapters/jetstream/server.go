@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -25,6 +26,7 @@ const maxPayload = 64 << 20
 type Server struct {
 	ns     *server.Server
 	gate   *gate
+	log    *serverLog
 	scheme string
 }
 
@@ -78,10 +80,10 @@ func StartServer(cfg ServerConfig) (*Server, error) {
 	if s.ns, err = server.NewServer(opts); err != nil {
 		return nil, fmt.Errorf("starting NATS: %w", err)
 	}
-	logger := &serverLog{log: cfg.Log.With("component", "nats")}
-	s.ns.SetLogger(logger, false, false)
+	s.log = &serverLog{log: cfg.Log.With("component", "nats")}
+	s.ns.SetLogger(s.log, false, false)
 	s.ns.Start()
-	if err = logger.failure(); err == nil && !s.ns.ReadyForConnections(time.Minute) {
+	if err = s.log.failure(); err == nil && !s.ns.ReadyForConnections(time.Minute) {
 		err = errors.New("it did not become ready")
 	}
 	if err != nil {
@@ -98,9 +100,10 @@ func (s *Server) URL() string {
 }
 
 // Healthy fails once a stream has met a write error, such as a full disk. It then
-// takes no more writes until the server is restarted.
+// takes no more writes until the server is restarted. The server's own health check
+// takes each stream's lock, and can hang after such an error.
 func (s *Server) Healthy() error {
-	if health := s.ns.Healthz(&server.HealthzOptions{Account: server.DEFAULT_GLOBAL_ACCOUNT}); strings.Contains(health.Error, "write error") {
+	if s.log.writeFailed.Load() {
 		return domain.Errorf(domain.CodeUnavailable, "a write to the data folder has failed: make room or mend the disk, and restart")
 	}
 	return nil
@@ -132,6 +135,8 @@ type serverLog struct {
 	log   *slog.Logger
 	mu    sync.Mutex
 	fatal error
+
+	writeFailed atomic.Bool
 }
 
 func (l *serverLog) Fatalf(format string, v ...any) {
@@ -153,7 +158,14 @@ func (l *serverLog) Warnf(format string, v ...any) {
 	}
 }
 
-func (l *serverLog) Errorf(format string, v ...any) { l.log.Error(fmt.Sprintf(format, v...)) }
-func (l *serverLog) Noticef(string, ...any)         {}
-func (l *serverLog) Debugf(string, ...any)          {}
-func (l *serverLog) Tracef(string, ...any)          {}
+func (l *serverLog) Errorf(format string, v ...any) {
+	// The format, unlike the message, holds nothing that a client has chosen.
+	if strings.Contains(strings.ToLower(format), "critical write error") {
+		l.writeFailed.Store(true)
+	}
+	l.log.Error(fmt.Sprintf(format, v...))
+}
+
+func (l *serverLog) Noticef(string, ...any) {}
+func (l *serverLog) Debugf(string, ...any)  {}
+func (l *serverLog) Tracef(string, ...any)  {}
