@@ -31,7 +31,9 @@ func TestAReplicaThatIsBehindMisleadsNoReader(t *testing.T) {
 		}))(t)
 		others := (&bed.Bed{Servers: b.Servers[1:]}).Connect(t, "draftgate")
 		subjects := map[string]string{jetstream.LedgerStream: rig.Subject("ledger", "g"), jetstream.DraftsStream: rig.Subject("frame", "g")}
-		// A server that has yet to join has no vote.
+		for _, subject := range subjects { // a replica with an empty log has no vote
+			must(others.JS.Publish(t.Context(), subject, []byte("stored")))(t)
+		}
 		must(b.Level(others, time.Hour, jetstream.LedgerStream, jetstream.DraftsStream))(t)
 		for stream := range subjects {
 			rig.Check(t, bed.Eventually(func() error {
