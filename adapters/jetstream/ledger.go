@@ -96,11 +96,12 @@ func (l *Ledger) Load(ctx context.Context, h ledger.Header) ([]ledger.Entry, err
 	var entries []ledger.Entry
 	for end := uint64(0); ; {
 		last, err := l.handle.GetLastMsgForSubject(ctx, chain)
-		if errors.Is(err, js.ErrMsgNotFound) {
+		switch {
+		case errors.Is(err, js.ErrMsgNotFound):
 			return nil, nil
-		} else if err != nil {
+		case err != nil:
 			return nil, err
-		} else if last.Sequence == end {
+		case last.Sequence == end:
 			return entries, nil
 		}
 		// The way to a tombstone may lead through all of the stream, so it is spared if

@@ -27,11 +27,12 @@ func (h *historyRun) step(name string, work func() (own time.Duration, count int
 	var own time.Duration
 	var count int
 	cpu, _, err := h.timed(func() (err error) { own, count, err = work(); return err })
-	if err != nil {
+	switch {
+	case err != nil:
 		h.err = fmt.Errorf("%s: %w", name, err)
-	} else if count == 1 {
+	case count == 1:
 		h.report((cpu+own).Seconds()*1000, "ms "+name)
-	} else {
+	default:
 		h.report(microsEach(cpu+own, count), "µs "+name)
 	}
 }
