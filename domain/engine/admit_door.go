@@ -11,6 +11,9 @@ import (
 const (
 	burstQueue, shortQueue = 12_000, 256
 	calmAfter              = time.Second
+	// fewOpening stands in for maxOpening during that time. Those inside go through each
+	// step as a convoy, and a refusal waits for the processor behind all of them.
+	fewOpening = 32
 )
 
 var errCrowded = busy("too many writes wait for the ledger")
@@ -51,7 +54,7 @@ func (d *door) enter(ctx context.Context) error {
 		d.mu.Unlock()
 		return err
 	}
-	if d.inside < maxOpening {
+	if len(d.waiting) == 0 && d.inside < d.room() {
 		d.inside++
 		d.mu.Unlock()
 		return nil
@@ -72,13 +75,26 @@ func (d *door) enter(ctx context.Context) error {
 func (d *door) leave() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for d.served++; len(d.waiting) > 0; {
-		next := d.waiting[0]
-		if d.waiting = d.waiting[1:]; next.tell(nil) {
-			return
+	d.served++
+	for d.inside--; len(d.waiting) > 0 && d.inside < d.room(); d.waiting = d.waiting[1:] {
+		if d.waiting[0].tell(nil) {
+			d.inside++
 		}
 	}
-	d.inside, d.waiting = d.inside-1, nil
+	if len(d.waiting) == 0 {
+		d.waiting = nil
+	}
+}
+
+// flooded needs mu.
+func (d *door) flooded() bool { return time.Since(d.refused) < calmAfter }
+
+// room is how many may be inside. It needs mu.
+func (d *door) room() int {
+	if d.flooded() {
+		return fewOpening
+	}
+	return maxOpening
 }
 
 // check fails if a newcomer is to be refused. It needs mu.
@@ -87,7 +103,7 @@ func (d *door) check() error {
 		return nil
 	}
 	now, first, most := time.Now(), d.waiting[0], burstQueue
-	if now.Sub(d.refused) < calmAfter {
+	if d.flooded() {
 		most = shortQueue
 	}
 	if now.Sub(first.since) >= longestWait {

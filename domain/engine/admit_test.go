@@ -92,19 +92,19 @@ func TestAQueueThatStandsIsKeptShort(t *testing.T) {
 			r.ledger.Writes.Release()
 		}
 		burst()
-		c.expectCounts(256+512, 45+488)
+		c.expectCounts(256+288, 45+712)
 		pause(time.Second)
 		burst()
-		c.expectCounts(256+512+1000, 45+488)
+		c.expectCounts(256+288+1000, 45+712)
 
 		// With no newcomer, a wait ends too, and leaves no place taken.
 		r.ledger.Writes.Stall()
 		c.open(300)
 		pause(10 * time.Second)
 		r.ledger.Writes.Release()
-		c.expectCounts(1768+256, 533+44)
+		c.expectCounts(1544+256, 757+44)
 		c.open(300)
-		c.expectCounts(2024+300, 577)
+		c.expectCounts(1800+300, 801)
 	})
 }
 

@@ -25,7 +25,7 @@ func init() {
 	registerLong("overload/events", about, func(b *bench) error { return overload(b, "", (*flood).overHTTP) })
 	registerLong("overload/gateway", about, func(b *bench) error { return overload(b, "", (*flood).overGateway) })
 	registerLong("overload/burst", "10,000 opens at once, of which none may be refused", burst)
-	// NATS producers are refused only once the inbox is full.
+	// NATS producers are refused only once the inbox is nearly full.
 	registerLong("overload/nats", about, func(b *bench) error { return overload(b, "limits: {inbox: 64MiB}", (*flood).overNATS) })
 }
 
