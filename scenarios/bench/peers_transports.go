@@ -44,18 +44,21 @@ func durableStreams(b *bench) (transport, error) {
 }
 
 // appendBatches batches as the client of Durable Streams does: one POST is under
-// way at a time, and the next has all that came meanwhile.
+// way at a time, and the next has all that came meanwhile. Then it closes the stream.
 func appendBatches(url string, events <-chan string) error {
-	for first := range events {
-		batch := []string{first}
-		for range len(events) {
-			batch = append(batch, <-events)
+	for {
+		var batch []string
+		for range max(1, len(events)) {
+			event, more := <-events
+			if !more {
+				return tell("POST", url, nil, "Stream-Closed")
+			}
+			batch = append(batch, event)
 		}
 		if err := tell("POST", url, strings.NewReader("["+strings.Join(batch, ",")+"]")); err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
 func resumableStream(b *bench) (transport, error) {
@@ -82,12 +85,16 @@ func resumableStream(b *bench) (transport, error) {
 	}}, nil
 }
 
-func ask(method, url string, body io.Reader) (io.ReadCloser, error) {
+// ask sets each of flags, which are headers, to true.
+func ask(method, url string, body io.Reader, flags ...string) (io.ReadCloser, error) {
 	req, err := http.NewRequest(method, url, body)
 	if err != nil {
 		return nil, err
 	}
 	req.Header.Set("Content-Type", "application/json")
+	for _, flag := range flags {
+		req.Header.Set(flag, "true")
+	}
 	resp, err := peerClient.Do(req)
 	if err != nil {
 		return nil, err
@@ -98,8 +105,8 @@ func ask(method, url string, body io.Reader) (io.ReadCloser, error) {
 	return resp.Body, nil
 }
 
-func tell(method, url string, body io.Reader) error {
-	reply, err := ask(method, url, body)
+func tell(method, url string, body io.Reader, flags ...string) error {
+	reply, err := ask(method, url, body, flags...)
 	if err != nil {
 		return err
 	}
