@@ -32,6 +32,9 @@ func (e Entry) Strip() (Replaced, error) {
 
 // Bare reports whether a record has been stripped. Any other has at least a salt.
 func (e Entry) Bare() bool {
+	if !bytes.HasSuffix(e.Data[:max(len(e.Data)-hashLen-len(`"}`), 0)], []byte(hashKey)) {
+		return false // which spares most records the search for their seal
+	}
 	parts, err := split(e.Data)
 	return err == nil && parts.bare()
 }

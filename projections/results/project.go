@@ -64,7 +64,7 @@ func (s *Store) catchUp(ctx context.Context) error {
 // replay decodes each batch while the one before it is being written.
 func (s *Store) replay(ctx context.Context, from uint64, write func(batch) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	full := make(chan batch)
+	full := make(chan batch, 4)
 	group.Go(func() error {
 		defer close(full)
 		var b batch

@@ -131,13 +131,16 @@ func (t tables) put(table string, key, value []byte) {
 
 // add is put for a key that is known to be new, and set for one that is known to be there.
 func (t tables) add(table string, key, value []byte) {
-	count(t.bucket(table), 1)
-	t.set(table, key, value)
+	b := t.bucket(table)
+	count(b, 1)
+	store(b, key, value)
 }
 
-func (t tables) set(table string, key, value []byte) {
+func (t tables) set(table string, key, value []byte) { store(t.bucket(table), key, value) }
+
+func store(b *bolt.Bucket, key, value []byte) {
 	stored := append(make([]byte, 0, len(value)+crc32.Size), value...)
-	if err := t.bucket(table).Put(key, binary.BigEndian.AppendUint32(stored, checksum(key, value))); err != nil {
+	if err := b.Put(key, binary.BigEndian.AppendUint32(stored, checksum(key, value))); err != nil {
 		panic(err)
 	}
 }
