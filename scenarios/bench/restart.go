@@ -56,7 +56,7 @@ func restart(b *bench) error {
 		g.id = fmt.Sprint("new", time.Now().UnixNano())
 		return g.result(server, "POST", "/events", rig.Lines(g.events...))
 	}
-	var clean, killed, rebuilt, startCPU, rebuildCPU time.Duration
+	var clean, killed, rebuilt, startCPU, killedCPU, rebuildCPU time.Duration
 	var held sample
 	timed := func(took *time.Duration, step func() error) func() error {
 		return func() error {
@@ -69,7 +69,8 @@ func restart(b *bench) error {
 		server.Stop, timed(&clean, ready),
 		func() (err error) { startCPU, err = cpuTime(server.PID()); return err }, use,
 		func() (err error) { held, err = b.sample(); return err },
-		server.Kill, timed(&killed, ready), use,
+		server.Kill, timed(&killed, ready),
+		func() (err error) { killedCPU, err = cpuTime(server.PID()); return err }, use,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -78,6 +79,7 @@ func restart(b *bench) error {
 	b.report(clean.Seconds()*1000, "ms to ready")
 	b.report(startCPU.Seconds()*1000, "ms of CPU")
 	b.report(killed.Seconds()*1000, "ms after kill -9")
+	b.report(killedCPU.Seconds()*1000, "ms of CPU then")
 	b.report(held[resident]/mebibyte, "MiB RSS")
 	b.report(held.heap()/mebibyte, "MiB heap")
 	b.report(held[natsIndex]/mebibyte, "MiB of it NATS' index")
