@@ -4,7 +4,6 @@ package catalog
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,7 +16,7 @@ import (
 	"github.com/draftgate/draftgate/adapters/config"
 	"github.com/draftgate/draftgate/domain"
 	rules "github.com/draftgate/draftgate/domain/catalog"
-	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/engine/journal"
 	"github.com/draftgate/draftgate/domain/generation"
 	"github.com/draftgate/draftgate/domain/ledger"
 	"github.com/draftgate/draftgate/domain/policy"
@@ -31,7 +30,7 @@ const (
 
 // Ledger is the engine's, which can also give just the end of a chain.
 type Ledger interface {
-	engine.Ledger
+	journal.Ledger
 	// Since returns the records of h's chain that follow a sequence number.
 	Since(ctx context.Context, h ledger.Header, after uint64) ([]ledger.Entry, error)
 }
@@ -76,7 +75,7 @@ func (c *Catalog) Configure(ctx context.Context, cfg config.Config) error {
 		}
 	}
 	for _, p := range cfg.Policies.All() {
-		if err := engine.StorePolicy(ctx, c.ledger, p); err != nil {
+		if err := journal.StorePolicy(ctx, c.ledger, p); err != nil {
 			return err
 		}
 	}
@@ -128,7 +127,7 @@ func (c *Catalog) read(ctx context.Context) error {
 			if p, err = policy.Compile(ref.Name, saved.Spec); err != nil {
 				return fmt.Errorf("the saved policy %s of the workspace %s: %w", ref.Name, ref.Workspace, err)
 			}
-			if err := engine.StorePolicy(ctx, c.ledger, p); err != nil {
+			if err := journal.StorePolicy(ctx, c.ledger, p); err != nil {
 				return err
 			}
 			c.compiled[ref] = p
@@ -215,15 +214,8 @@ func (c *Catalog) write(ctx context.Context, change rules.Change, by Author, che
 		if err != nil || !needed {
 			return err
 		}
-		var salt ledger.Salt
-		rand.Read(salt[:])
-		head := c.state.Next(time.Now())
-		data, _, err := ledger.Seal(head, change, salt)
-		if err != nil {
-			return err
-		}
 		// Also after an error: the record may have been stored all the same.
-		if _, err = c.ledger.Append(ctx, head, data, c.state.Tip.Seq); !errors.Is(err, engine.ErrConflict) {
+		if err = journal.Put(ctx, c.ledger, c.state.Next(time.Now()), change, c.state.Tip.Seq); !errors.Is(err, journal.ErrConflict) {
 			return errors.Join(err, c.refresh(ctx))
 		}
 	}

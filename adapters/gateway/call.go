@@ -104,7 +104,7 @@ func (c *call) read() error {
 	default:
 		return domain.Errorf(domain.CodeInvalid, "the Content-Encoding %.32q is not supported; send gzip or none", encoding)
 	}
-	data, err := httpapi.ReadBody(c.w, body, c.r.ContentLength, c.Engine.Share(c.r.Context()), c.Limits.Request, "request")
+	data, err := httpapi.ReadBody(c.w, body, c.r.ContentLength, c.Engine.Bodies.Share(c.r.Context()), c.Limits.Request, "request")
 	if err != nil {
 		return err
 	}

@@ -226,7 +226,7 @@ func (x *exchange) relayFrames(frames *dialect.Reader, place *position) *domain.
 // watch sends the client what is ready before each read, which may wait. A burst of
 // frames thus costs one write.
 func (x *exchange) watch(body io.Reader) io.Reader {
-	share := x.Engine.Share(x.ctx)
+	share := x.Engine.Bodies.Share(x.ctx)
 	return readerFunc(func(p []byte) (int, error) {
 		if err := x.relay.HoldBuffer(share, p); err != nil {
 			return 0, err

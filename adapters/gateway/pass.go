@@ -56,9 +56,7 @@ func (c *call) pass(charged bool) (err error) {
 		spent = generation.Charge{Key: reserved.Key, Tokens: cmp.Or(reported(usage), reserved.Tokens)}
 	}
 	reserved.settle(spent.Tokens)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.r.Context()), patience)
-	defer cancel()
-	if err = cmp.Or(c.Engine.RecordScreening(ctx, c.key, c.fields, c.screening, spent), err); err == nil {
+	if err = cmp.Or(c.Engine.RecordScreening(c.key, c.fields, c.screening, spent), err); err == nil {
 		c.respond(status, body)
 	}
 	return err

@@ -120,10 +120,10 @@ func (a *API) actionsOf(c *call, q results.ActionQuery, wait time.Duration) ([]a
 	} else if err != nil {
 		return nil, err
 	}
-	actions, err := a.Engine.ActionsOf(c.r.Context(), state)
+	actions, err := a.Engine.Actions.Of(c.r.Context(), state)
 	actions = slices.DeleteFunc(actions, func(x action.Action) bool { return q.CallID != "" && x.CallID != q.CallID })
 	for i := 0; i < len(actions) && wait > 0 && err == nil; i++ {
-		actions[i], err = a.Engine.Action(ctx, actions[i].Ref(), time.Until(until))
+		actions[i], err = a.Engine.Actions.Action(ctx, actions[i].Ref(), time.Until(until))
 		actions[i] = actions[i].As(c.key.ID)
 	}
 	return slices.DeleteFunc(actions, func(x action.Action) bool { return q.State != "" && x.State != q.State }), err
@@ -137,7 +137,7 @@ func (a *API) showAction(c *call) error {
 	}
 	ctx, done := a.patient(c)
 	defer done()
-	found, err := a.Engine.Action(ctx, c.action(), wait)
+	found, err := a.Engine.Actions.Action(ctx, c.action(), wait)
 	if err != nil {
 		return err
 	}
@@ -163,7 +163,7 @@ func (a *API) decide(c *call, body any, note *string, command func(generation.By
 	if err != nil {
 		return err
 	}
-	after, err := a.Engine.Act(c.r.Context(), c.action(), cmd)
+	after, err := a.Engine.Actions.Act(c.r.Context(), c.action(), cmd)
 	if err != nil {
 		return err
 	}
@@ -206,6 +206,6 @@ func (a *API) resolve(c *call) error {
 func (a *API) compensate(c *call) error {
 	var body decision
 	return a.decide(c, &body, &body.Note, func(by generation.By) (action.Command, error) {
-		return action.Compensate{Digest: body.Digest, By: by}, a.Engine.CanCompensate(c.action())
+		return action.Compensate{Digest: body.Digest, By: by}, a.Engine.Actions.CanCompensate(c.action())
 	})
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/draftgate/draftgate/adapters/catalog"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/engine/admission"
+	"github.com/draftgate/draftgate/domain/engine/erasure"
 	"github.com/draftgate/draftgate/domain/ledger"
 	"github.com/draftgate/draftgate/domain/policy"
 	"github.com/draftgate/draftgate/projections/drafts"
@@ -23,7 +25,7 @@ import (
 // API is what the routes need.
 type API struct {
 	Engine  *engine.Engine
-	Eraser  *engine.Eraser
+	Eraser  *erasure.Eraser
 	Drafts  *drafts.Hub
 	Results *results.Store
 	Ledger  results.Source
@@ -75,7 +77,7 @@ type call struct {
 	caller access.Caller
 	// key is the generation in the path, if there is one.
 	key   domain.Key
-	share *engine.Share
+	share *admission.Share
 	// waited says that the request is one that may have waited long.
 	waited bool
 }
@@ -84,7 +86,7 @@ func (a *API) serve(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
-		c := &call{w: w, r: r, share: a.Engine.Share(r.Context())}
+		c := &call{w: w, r: r, share: a.Engine.Bodies.Share(r.Context())}
 		err := a.admit(c, route)
 		if err == nil {
 			err = route.handle(a, c)

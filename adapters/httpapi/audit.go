@@ -95,7 +95,7 @@ func (a *API) readMended(ctx context.Context, last uint64, each func(ledger.Entr
 // registerRecords serves the chain of an action's register.
 func (a *API) registerRecords(c *call) error {
 	ref := action.Ref{Workspace: c.caller.Workspace, ID: c.r.PathValue("id")}
-	entries, err := a.Engine.RegisterRecords(c.r.Context(), ref)
+	entries, err := a.Engine.Actions.Records(c.r.Context(), ref)
 	if err != nil {
 		return err
 	} else if len(entries) == 0 {

@@ -6,12 +6,12 @@ import (
 	"net/http"
 
 	"github.com/draftgate/draftgate/domain"
-	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/engine/admission"
 )
 
 // ReadBody reads a whole body, which is bounded by the limit of this name and, together
 // with all others, by limits.bodies. One whose size is declared is refused unread.
-func ReadBody(w http.ResponseWriter, body io.ReadCloser, declared int64, share *engine.Share, limit int, name string) ([]byte, error) {
+func ReadBody(w http.ResponseWriter, body io.ReadCloser, declared int64, share *admission.Share, limit int, name string) ([]byte, error) {
 	tooLarge := func() error {
 		return domain.Errorf(domain.CodeLimit, "the body is larger than %d bytes (limits.%s)", limit, name)
 	}

@@ -33,7 +33,7 @@ func (a *API) committed(c *call) error {
 
 // records serves one generation's chain, from the ledger itself.
 func (a *API) records(c *call) error {
-	entries, err := a.Engine.Records(c.r.Context(), c.key)
+	entries, err := a.Engine.Journal.Records(c.r.Context(), c.key)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/draftgate/draftgate/adapters/jetstream"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/engine/journal"
 	"github.com/draftgate/draftgate/domain/ledger"
 	"github.com/draftgate/draftgate/projections/drafts"
 	"github.com/draftgate/draftgate/projections/results"
@@ -22,7 +23,7 @@ import (
 
 type ports struct {
 	ledger interface {
-		engine.Ledger
+		journal.Ledger
 		results.Source
 	}
 	inbox  engine.Inbox
@@ -95,7 +96,7 @@ func TestTheLedgerAppendsOnlyToTheEndOfAChain(t *testing.T) {
 			{header(ledger.Ended, "g"), 1, 0},
 		} {
 			seq, err := p.ledger.Append(t.Context(), c.header, []byte(c.header.Type), c.after)
-			if seq != c.want || errors.Is(err, engine.ErrConflict) != (c.want == 0) {
+			if seq != c.want || errors.Is(err, journal.ErrConflict) != (c.want == 0) {
 				t.Fatalf("write %d gave %d, %v", i, seq, err)
 			}
 		}
@@ -104,7 +105,7 @@ func TestTheLedgerAppendsOnlyToTheEndOfAChain(t *testing.T) {
 			must(t, err)
 			expectEntries(t, entries, want)
 		}
-		if _, err := p.ledger.Append(t.Context(), header(ledger.Opened, "big"), make([]byte, 32<<20), 0); !errors.Is(err, engine.ErrTooLarge) {
+		if _, err := p.ledger.Append(t.Context(), header(ledger.Opened, "big"), make([]byte, 32<<20), 0); !errors.Is(err, journal.ErrTooLarge) {
 			t.Errorf("a huge record gave %v", err)
 		}
 	})
@@ -122,7 +123,7 @@ func TestRacingWritesHaveOneWinner(t *testing.T) {
 				race.Go(func() {
 					if _, err := p.ledger.Append(t.Context(), header(decision, id), []byte(decision), opened); err == nil {
 						won <- decision
-					} else if !errors.Is(err, engine.ErrConflict) {
+					} else if !errors.Is(err, journal.ErrConflict) {
 						t.Error(err)
 					}
 				})

@@ -9,7 +9,7 @@ import (
 	js "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/draftgate/draftgate/domain"
-	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/engine/erasure"
 )
 
 // Shredder removes messages for good. Its calls must not overlap.
@@ -20,9 +20,9 @@ type Shredder struct {
 	Dir string
 }
 
-var _ engine.Shredder = Shredder{}
+var _ erasure.Shredder = Shredder{}
 
-// ShredEvents implements engine.Shredder.
+// ShredEvents implements erasure.Shredder.
 func (s Shredder) ShredEvents(ctx context.Context, keys []domain.Key, again bool) error {
 	in := s.Streams.Inbox
 	in.cutting.Lock()
@@ -91,7 +91,7 @@ func (s stream) spanOf(ctx context.Context, name string) (span, error) {
 	return span{first.Sequence, last.Sequence}, nil
 }
 
-// ShredRecords implements engine.Shredder.
+// ShredRecords implements erasure.Shredder.
 func (s Shredder) ShredRecords(ctx context.Context, seqs []uint64) error {
 	seqs = slices.Sorted(slices.Values(seqs))
 	handle := s.Streams.Ledger.handle

@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
 
-	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/engine/journal"
 	"github.com/draftgate/draftgate/domain/ledger"
 	"github.com/draftgate/draftgate/projections/results"
 )
@@ -21,7 +21,7 @@ type Ledger struct {
 }
 
 var (
-	_ engine.Ledger  = (*Ledger)(nil)
+	_ journal.Ledger = (*Ledger)(nil)
 	_ results.Source = (*Ledger)(nil)
 )
 
@@ -64,10 +64,10 @@ const (
 	errCodeInFlight js.ErrorCode = 10164
 )
 
-// Append implements engine.Ledger.
+// Append implements journal.Ledger.
 func (l *Ledger) Append(ctx context.Context, h ledger.Header, data []byte, after uint64) (uint64, error) {
 	if len(data) > maxRecord {
-		return 0, engine.ErrTooLarge
+		return 0, journal.ErrTooLarge
 	}
 	to, chain := address(h)
 	ack, err := l.api.Publish(ctx, to, data, js.WithExpectLastSequenceForSubject(after, chain))
@@ -76,14 +76,14 @@ func (l *Ledger) Append(ctx context.Context, h ledger.Header, data []byte, after
 	case err == nil:
 		return ack.Sequence, nil
 	case errors.Is(err, nats.ErrMaxPayload):
-		return 0, engine.ErrTooLarge
+		return 0, journal.ErrTooLarge
 	case refused && (refusal.ErrorCode == js.JSErrCodeStreamWrongLastSequence || refusal.ErrorCode == errCodeInFlight):
-		return 0, engine.ErrConflict
+		return 0, journal.ErrConflict
 	}
 	return 0, err
 }
 
-// Load implements engine.Ledger.
+// Load implements journal.Ledger.
 //
 // It reads a generation's two subjects by their names. Asked for the next message that
 // fits a wildcard, a server with many subjects opens every later block of the stream.

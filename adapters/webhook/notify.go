@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/draftgate/draftgate/domain/action"
-	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/engine/dispatch"
 	"github.com/draftgate/draftgate/domain/policy"
 )
 
@@ -41,7 +41,7 @@ const (
 )
 
 // NewNotifier returns nil if there are no endpoints.
-func NewNotifier(client *Client, endpoints []policy.Endpoint) engine.Notifier {
+func NewNotifier(client *Client, endpoints []policy.Endpoint) dispatch.Notifier {
 	if len(endpoints) == 0 {
 		return nil
 	}
@@ -52,7 +52,7 @@ func NewNotifier(client *Client, endpoints []policy.Endpoint) engine.Notifier {
 	return n
 }
 
-// Notify implements engine.Notifier.
+// Notify implements dispatch.Notifier.
 func (n *Notifier) Notify(ctx context.Context, id string, a action.Action) error {
 	body, err := json.Marshal(map[string]any{"type": "action." + a.State, "timestamp": a.UpdatedAt, "data": a.Public()}, json.Deterministic(true))
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/draftgate/draftgate/domain/action"
-	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/engine/dispatch"
 	"github.com/draftgate/draftgate/domain/policy"
 	"github.com/draftgate/draftgate/domain/strictjson"
 )
@@ -21,7 +21,7 @@ type Tools struct {
 	Client *Client
 }
 
-var _ engine.Tools = Tools{}
+var _ dispatch.Tools = Tools{}
 
 // order is the body of a call.
 type order struct {
@@ -37,7 +37,7 @@ type order struct {
 	Result      jsontext.Value `json:"result,omitzero"`
 }
 
-// Call implements engine.Tools.
+// Call implements dispatch.Tools.
 func (t Tools) Call(ctx context.Context, run policy.Run, a action.Action, undoes jsontext.Value) action.Outcome {
 	url := run.URL
 	if a.Compensates != "" {
@@ -97,7 +97,7 @@ func evidence(reply Reply) jsontext.Value {
 	return text
 }
 
-// Status implements engine.Tools. Only a clear answer counts: a 404 may mean that
+// Status implements dispatch.Tools. Only a clear answer counts: a 404 may mean that
 // the call has not arrived yet, or that the URL is wrong.
 func (t Tools) Status(ctx context.Context, run policy.Run, a action.Action) action.Outcome {
 	reply, err := t.Client.Do(ctx, Call{Method: http.MethodGet, URL: withKey(run.StatusURL, a.ID), Secret: run.Secret, ID: a.ID, Traceparent: a.Traceparent})

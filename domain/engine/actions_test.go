@@ -199,7 +199,7 @@ func TestARetractionClosesWhatWaits(t *testing.T) {
 		if r.must(err); v.Result != nil || v.Retracted == nil {
 			r.Fatalf("the view is %+v", v)
 		}
-		_, err = r.Act(r.Context(), action.Ref{Workspace: domain.DefaultWorkspace, ID: shown.ID}, action.Approve{Digest: shown.Digest})
+		_, err = r.Actions.Act(r.Context(), action.Ref{Workspace: domain.DefaultWorkspace, ID: shown.ID}, action.Approve{Digest: shown.Digest})
 		r.expectCode(err, domain.CodeConflict)
 		r.expectAction("g", action.Cancelled)
 		r.expectCounts("", "awaiting_approval:1")

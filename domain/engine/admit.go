@@ -5,18 +5,11 @@ import (
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/engine/admission"
 )
 
-// Work that has begun is never refused, so every queue is bounded where a generation opens.
-const (
-	// maxOpening is how many opening records the ledger gets at once, from callers and
-	// from the inbox each. The rest wait here, and so no decision waits behind them.
-	maxOpening = 256
-	// longestWait is how long a queue may stand before it counts as overload.
-	longestWait = 5 * time.Second
-	// maxUnprojected bounds the decided generations that stay in memory for Results.
-	maxUnprojected = 16_384
-)
+// maxUnprojected bounds the decided generations that stay in memory for Results.
+const maxUnprojected = 16_384
 
 // countOpen has the fold count a generation's first write, if it came from the inbox.
 // It needs mu.
@@ -34,9 +27,9 @@ func (r *runner) countOpen(write func() error) func() error {
 
 // makeRoom holds the fold back from a new generation, so that the inbox takes the strain.
 func (e *Engine) makeRoom() error {
-	err := e.foldOpened.Wait(e.life, max(e.foldOpensBegun.Load(), maxOpening)-maxOpening)
+	err := e.foldOpened.Wait(e.Crew.Life, max(e.foldOpensBegun.Load(), admission.MaxOpening)-admission.MaxOpening)
 	for running := err == nil; running && e.lockedResultsLag(); {
-		running = e.sleep(time.Now().Add(10*time.Millisecond), nil)
+		running = e.Crew.Pause(10 * time.Millisecond)
 	}
 	return err
 }
@@ -50,31 +43,23 @@ func (e *Engine) lockedResultsLag() bool {
 	return e.resultsLag()
 }
 
-// watchBacklog keeps foldDue at where the inbox ended longestWait ago. Positions, unlike
+// watchBacklog keeps foldDue at where the inbox ended admission.LongestWait ago. Positions, unlike
 // the times in messages, do not depend on another machine's clock.
 func (e *Engine) watchBacklog() {
-	ends := make([]uint64, longestWait/time.Second+1)
-	for e.sleep(time.Now().Add(time.Second), nil) {
+	ends := make([]uint64, admission.LongestWait/time.Second+1)
+	for e.Crew.Pause(time.Second) {
 		var last uint64
 		if e.leading.Load() {
-			last, _ = e.cfg.Inbox.Last(e.intake) // with 0, nothing is due
+			last, _ = e.cfg.Inbox.Last(e.Crew.Intake) // with 0, nothing is due
 		}
 		ends = append(ends[1:], last)
 		e.foldDue.Store(slices.Min(ends))
 	}
 }
 
-func busy(why string) error {
-	return domain.Errorf(domain.CodeOverloaded, "the server is overloaded: %s; try again shortly", why)
-}
-
 // Busy fails while new generations are refused for the ledger's sake, so that a caller
 // can save the work of preparing one.
-func (e *Engine) Busy() error {
-	e.door.mu.Lock()
-	defer e.door.mu.Unlock()
-	return e.door.check()
-}
+func (e *Engine) Busy() error { return e.door.Check() }
 
 // BusyFor is Busy, unless the generation exists.
 func (e *Engine) BusyFor(key domain.Key) error {
@@ -98,9 +83,9 @@ func (e *Engine) welcome(relayed bool) error {
 	}
 	switch {
 	case e.resultsLag():
-		return busy("the projection is behind the ledger")
+		return admission.Busy("the projection is behind the ledger")
 	case !relayed && e.leading.Load() && e.folded.At() < e.foldDue.Load():
-		return busy("events wait in the inbox")
+		return admission.Busy("events wait in the inbox")
 	case !relayed && e.inboxHolds(crowdedAt):
 		return errInboxCrowded
 	}

@@ -9,7 +9,7 @@ import (
 // unsettled actions. Each has a driver in memory, and costs about as much as a generation.
 func (e *Engine) roomForActions(p *policy.Policy, code domain.Code) error {
 	most := e.cfg.Limits.OpenGenerations
-	if p == nil || e.unsettled.Load() < int64(most) {
+	if p == nil || e.Actions.Unsettled() < int64(most) {
 		return nil
 	}
 	for tool := range p.Spec.Tools {

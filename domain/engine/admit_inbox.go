@@ -5,13 +5,14 @@ import (
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/engine/admission"
 	"github.com/draftgate/draftgate/domain/event"
 )
 
 // The last quarter of the inbox is for the generations that are open.
 const crowdedAt = 3
 
-var errInboxCrowded = busy("the inbox is nearly full (limits.inbox)")
+var errInboxCrowded = admission.Busy("the inbox is nearly full (limits.inbox)")
 
 // quarterFills is about the least time in which producers could fill a quarter of the inbox.
 func (e *Engine) quarterFills() time.Duration {
@@ -20,10 +21,10 @@ func (e *Engine) quarterFills() time.Duration {
 }
 
 func (e *Engine) measureInbox() {
-	for e.sleep(time.Now().Add(e.quarterFills()), nil) {
+	for e.Crew.Pause(e.quarterFills()) {
 		if !e.leading.Load() {
 			e.inboxSize.Store(0)
-		} else if size, err := e.cfg.Inbox.Size(e.intake); err == nil {
+		} else if size, err := e.cfg.Inbox.Size(e.Crew.Intake); err == nil {
 			e.inboxSize.Store(size)
 		}
 	}

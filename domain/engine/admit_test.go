@@ -127,12 +127,12 @@ func TestABacklogInTheInboxRefusesOpens(t *testing.T) {
 func TestBodiesShareOneLimit(t *testing.T) {
 	run(t, func(r *rig) {
 		ctx, finish := context.WithCancel(r.Context())
-		first, second := r.Share(ctx), r.Share(r.Context())
+		first, second := r.Bodies.Share(ctx), r.Bodies.Share(r.Context())
 		r.must(first.Hold(1 << 20))
 		r.must(first.Hold(r.limits.Bodies - 1<<20))
 		r.expectCode(second.Hold(1<<20+1), domain.CodeOverloaded)
 		r.must(second.Hold(1 << 20))
-		r.must(r.Share(ctx).Hold(1 << 10))
+		r.must(r.Bodies.Share(ctx).Hold(1 << 10))
 		finish()
 		synctest.Wait()
 		r.must(second.Hold(r.limits.Bodies))

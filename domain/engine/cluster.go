@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
-	"github.com/draftgate/draftgate/domain/action"
+	"github.com/draftgate/draftgate/domain/engine/work"
 	"github.com/draftgate/draftgate/domain/ledger"
 )
 
@@ -88,17 +88,20 @@ func (e *Engine) keepLease() {
 		select {
 		case <-tick.C:
 			since := e.roster.Load().since
-			err := e.beat(e.life)
+			err := e.beat(e.Crew.Life)
 			late := err != nil || !e.heldSince(since)
-			if late && !failing && e.life.Err() == nil {
+			if late && !failing && e.Crew.Life.Err() == nil {
 				e.cfg.Log.Warn("this node's lease was not renewed in time", "error", err)
 			}
 			failing = late
-		case <-e.life.Done():
+		case <-e.Crew.Life.Done():
 			return
 		}
 	}
 }
+
+// Leads reports whether this node folds the inbox, and has caught up.
+func (e *Engine) Leads() bool { return e.leading.Load() }
 
 // A term is one stretch of leading.
 type term struct {
@@ -115,9 +118,9 @@ func (e *Engine) watchRoster() {
 	var known []string
 	var steadySince, reapAgain time.Time
 	last := time.Now()
-	for first := true; first || e.sleep(time.Now().Add(BeatEvery/4), nil); first = false {
+	for first := true; first || e.Crew.Pause(BeatEvery/4); first = false {
 		r := e.roster.Load()
-		if current != nil && (r.nodes[0] != e.node() || closed(current.over) || !e.heldSince(current.lease)) {
+		if current != nil && (r.nodes[0] != e.node() || work.Closed(current.over) || !e.heldSince(current.lease)) {
 			e.stepDown(current)
 			current = nil
 		}
@@ -135,34 +138,25 @@ func (e *Engine) watchRoster() {
 		case r.nodes[0] != e.node():
 		case current == nil:
 			e.cfg.Log.Info("this node now folds the inbox", "node", e.node())
-			current, err = e.lead(e.intake)
-			reapAgain = time.Now().Add(writeWait)
+			current, err = e.lead(e.Crew.Intake)
+			reapAgain = time.Now().Add(work.WriteWait)
 		case lost:
-			err = e.resume(e.intake)
-			reapAgain = time.Now().Add(writeWait) // a dead node's last write may land late
+			err = e.resume(e.Crew.Intake)
+			reapAgain = time.Now().Add(work.WriteWait) // a dead node's last write may land late
 		case !reapAgain.IsZero() && time.Now().After(reapAgain):
-			reapAgain, err = time.Time{}, e.resume(e.intake)
+			reapAgain, err = time.Time{}, e.resume(e.Crew.Intake)
 		}
-		if err != nil && e.intake.Err() == nil {
+		if err != nil && e.Crew.Intake.Err() == nil {
 			e.cfg.Log.Warn("taking over failed, and will be tried again", "error", err)
 			reapAgain = time.Now()
 		}
 	}
 }
 
-func closed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}
-
 // lead takes up the open generations that no living node holds, and returns once the
 // inbox has been folded again.
 func (e *Engine) lead(ctx context.Context) (*term, error) {
-	leading, end := context.WithCancel(e.intake)
+	leading, end := context.WithCancel(e.Crew.Intake)
 	over := make(chan struct{})
 	t := &term{end: end, over: over}
 	if r := e.roster.Load(); r != nil {
@@ -185,7 +179,7 @@ func (e *Engine) lead(ctx context.Context) (*term, error) {
 	if err != nil {
 		close(over)
 	} else {
-		e.loops.Go(func() {
+		e.Crew.Loop(func() {
 			defer close(over)
 			if err := e.cfg.Inbox.Follow(leading, fold); err != nil {
 				e.cfg.Log.Error("the inbox cannot be read", "error", err)
@@ -238,12 +232,7 @@ func (r *runner) leave(seq uint64) {
 // with each one before Results.Sync covers it.
 func (e *Engine) Hear(h ledger.Header, entry ledger.Entry) {
 	if h.Register != "" {
-		e.mu.Lock()
-		d := e.desks[deskKey{h.Workspace, h.Register}]
-		e.mu.Unlock()
-		if d != nil {
-			d.hear(entry)
-		}
+		e.Actions.Hear(h, entry)
 		return
 	}
 	decides := h.Type == ledger.Committed || h.Type == ledger.Ended
@@ -257,20 +246,6 @@ func (e *Engine) Hear(h ledger.Header, entry ledger.Entry) {
 	}
 	if decides {
 		e.announce(h.Key())
-	}
-}
-
-// hear brings the register up to a record.
-func (d *desk) hear(entry ledger.Entry) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.register == nil {
-		d.early = append(d.early, entry)
-	} else if entry.Seq > d.register.Tip.Seq {
-		if rec, err := action.Decode(entry); err == nil {
-			d.register.Apply(rec)
-			d.stir(rec.Touches())
-		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/assembly"
 	"github.com/draftgate/draftgate/domain/draft"
+	"github.com/draftgate/draftgate/domain/engine/journal"
 	"github.com/draftgate/draftgate/domain/event"
 	"github.com/draftgate/draftgate/domain/generation"
 )
@@ -15,17 +16,23 @@ import (
 // Cancel stops a generation unless it is decided first, and returns the view,
 // which shows who won. After a commit it closes the actions that are not yet sent.
 func (e *Engine) Cancel(ctx context.Context, key domain.Key, by generation.By) (generation.View, error) {
-	if _, err := e.ask(ctx, Question{Key: key, Cancel: &by}); err != nil {
+	if err := e.Stop(ctx, key, by); err != nil {
 		return generation.View{}, err
 	}
 	s, err := e.Peek(key)
 	if err == nil {
-		err = e.withdraw(ctx, s, "cancelled", by)
+		err = e.Actions.Withdraw(ctx, s, "cancelled", by)
 	}
 	if err != nil {
 		return generation.View{}, err
 	}
 	return e.view(ctx, key, Answer{})
+}
+
+// Stop is Cancel without a word to the actions.
+func (e *Engine) Stop(ctx context.Context, key domain.Key, by generation.By) error {
+	_, err := e.ask(ctx, Question{Key: key, Cancel: &by})
+	return err
 }
 
 func (r *runner) cancel(reason domain.Reason, by generation.By) {
@@ -64,7 +71,7 @@ func (r *runner) commit(o outcome) {
 	r.recalled = draft.Draft{}
 	r.conclude(func(p generation.Progress) error {
 		err := r.record(generation.Commit{At: time.Now(), Progress: p, Output: o.output, Orders: o.orders})
-		if errors.Is(err, ErrTooLarge) {
+		if errors.Is(err, journal.ErrTooLarge) {
 			ending := generation.Endf(generation.Failed, domain.LimitExceeded, "the result is too large for one ledger record")
 			err = r.record(generation.End{At: time.Now(), Progress: p, Ending: *ending})
 		}
@@ -113,7 +120,7 @@ func (r *runner) conclude(decide func(generation.Progress) error) {
 	r.freeze()
 	e, final, progress := r.e, r.draft(), r.tally()
 	e.spawnWrite(func() error {
-		if err := r.await(e.life, r.opened); err != nil {
+		if err := r.await(e.Crew.Life, r.opened); err != nil {
 			return err
 		}
 		if r.policy != nil && r.policy.Spec.LogRawMatches {
@@ -139,9 +146,9 @@ func (r *runner) conclude(decide func(generation.Progress) error) {
 		}
 		if len(s.Orders) > 0 {
 			stage := r.stage
-			e.spawn(func() { e.attend(s, stage, final) })
+			e.Crew.Spawn(func() { e.attend(s, stage, final) })
 		} else {
-			r.stage.End(e.life, final, s.Status(final))
+			r.stage.End(e.Crew.Life, final, s.Status(final))
 		}
 		r.forget(s.Tip.Seq)
 	})

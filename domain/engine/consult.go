@@ -67,25 +67,20 @@ func (e *Engine) Screen(ctx context.Context, key domain.Key, fields event.Open, 
 
 // RecordScreening stores the matches and the cost of a request that makes no
 // generation, such as one for embeddings. The key's id must be a fresh one.
-func (e *Engine) RecordScreening(ctx context.Context, key domain.Key, fields event.Open, s callout.Screening, charge generation.Charge) error {
+func (e *Engine) RecordScreening(key domain.Key, fields event.Open, s callout.Screening, charge generation.Charge) error {
 	p, err := e.cfg.Policies.In(key.Workspace, fields.Policy)
 	if err != nil || len(s.Matches) == 0 && charge.Tokens == 0 {
 		return err
 	}
 	var rec generation.Record
-	rec.Header = ledger.Header{
-		Format: ledger.Format, Type: ledger.Screened, Workspace: key.Workspace, Register: "request-" + key.ID,
-		At: time.Now().UTC(), PolicyVersion: p.Version, N: 1,
-	}
+	rec.Header = ledger.Tip{}.Next(ledger.Screened, time.Now())
+	rec.Workspace, rec.Register, rec.PolicyVersion = key.Workspace, "request-"+key.ID, p.Version
 	rec.Policy, rec.Node, rec.Charge, rec.Matches = p.Name, e.node(), charge, s.Matches
 	if !p.Spec.LogRawMatches {
 		rec.Matches = generation.WithoutText(s.Matches)
 	} else if len(s.Matches) > 0 {
 		rec.Principal = fields.Principal // by which their text can be erased
 	}
-	data, err := rec.Seal(newSalt())
-	if err == nil {
-		_, err = e.cfg.Ledger.Append(ctx, rec.Header, data, 0)
-	}
+	_, err = e.Journal.Store(&rec, rec.Header, 0)
 	return err
 }

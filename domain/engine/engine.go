@@ -1,13 +1,11 @@
-// Package engine runs the rules of the domain against the interfaces in ports.go.
+// Package engine runs the rules of a generation against the interfaces in ports.go.
 //
 // Each open generation has a runner, fed either from the Inbox or, through a
 // Feed, by a live connection. The runner orders and assembles deltas in memory
 // and shows the draft on a Stage. Only its decisions go to the Ledger, and nobody
 // is told of one before it is stored.
 //
-// A commit may order actions. Each register in use has a desk, through which its
-// decisions go to the Ledger in turn, and each unsettled action a driver, which
-// waits for approval, dispatches the call and finds out how it went.
+// A commit may order actions, which package dispatch takes from there.
 //
 // In a Cluster the oldest node folds the inbox, and a live generation runs where its
 // connection is. Every other node gets at a runner by asking its node a Question,
@@ -28,6 +26,11 @@ import (
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/draft"
+	"github.com/draftgate/draftgate/domain/engine/admission"
+	"github.com/draftgate/draftgate/domain/engine/dispatch"
+	"github.com/draftgate/draftgate/domain/engine/journal"
+	"github.com/draftgate/draftgate/domain/engine/restore"
+	"github.com/draftgate/draftgate/domain/engine/work"
 	"github.com/draftgate/draftgate/domain/generation"
 	"github.com/draftgate/draftgate/domain/ledger"
 	"github.com/draftgate/draftgate/domain/policy"
@@ -35,20 +38,20 @@ import (
 
 // Config is everything that an Engine needs.
 type Config struct {
-	Ledger  Ledger
+	Ledger  journal.Ledger
 	Inbox   Inbox
 	Results Results
 	Drafts  Drafts
 	// Checker is needed only if a policy has a rule that calls out.
 	Checker Checker
 	// Tools is needed only if a tool has run, and Notifier only if someone listens.
-	Tools    Tools
-	Notifier Notifier
+	Tools    dispatch.Tools
+	Notifier dispatch.Notifier
 	// Cluster is nil for a node on its own.
 	Cluster Cluster
 	// Observer may be nil.
 	Observer Observer
-	// Policies must give out no policy before StorePolicy has had it, apart from
+	// Policies must give out no policy before journal.StorePolicy has had it, apart from
 	// those that it has at the start.
 	Policies policy.Source
 	Limits   domain.Limits
@@ -59,56 +62,39 @@ type Config struct {
 type Engine struct {
 	cfg Config
 
-	// life ends when the engine gives up on its work; intake, before that, when
-	// it stops taking more.
-	life, intake     context.Context
-	kill, stopIntake context.CancelFunc
-	loops, leases    sync.WaitGroup
+	// These are the parts that it shares with those who build on it.
+	Crew    *work.Crew
+	Journal *journal.Journal
+	Actions *dispatch.Dispatcher
+	Bodies  admission.Bodies
+	// Restores says where backups were restored, and interrupted what that cut short.
+	Restores    ledger.Restores
+	interrupted action.Interrupted
 
 	// A runner stays here until Results has its decision, so between the two
 	// every generation is known without asking the ledger.
 	mu      sync.Mutex
 	runners map[domain.Key]*runner
-	// desks is the same for registers. attending has the generations whose viewers
-	// follow actions, and slots the calls under way to each tool.
-	desks     map[deskKey]*desk
+	// attending has the generations whose viewers follow actions.
 	attending map[domain.Key]chan struct{}
-	slots     map[slotKey]chan struct{}
 	// awaited has the generations for whose decision someone waits.
 	awaited map[domain.Key]chan struct{}
-	// versions has the policy versions that were read from the ledger.
-	versions map[string]*policy.Policy
-	// jobs counts the work in the background, which may spawn more. idle is
-	// signalled when there is none, and after closed there never will be.
-	jobs   int
-	idle   sync.Cond
-	closed bool
-
-	// These do not change after the start.
-	restores    ledger.Restores
-	interrupted action.Interrupted
 
 	// leading says that this node folds the inbox, and has caught up.
 	leading   atomic.Bool
 	stepDowns atomic.Int64
 	roster    atomic.Pointer[roster]
-	folded    Watermark
+	leases    sync.WaitGroup
+	folded    work.Watermark
 	// The fold's opens are counted so that it cannot run away from the disk.
 	foldOpensBegun, foldOpensEnded atomic.Uint64
-	foldOpened                     Watermark
+	foldOpened                     work.Watermark
 	// The fold has a backlog while it is before foldDue.
 	foldDue atomic.Uint64
 	// inboxSize is 0 on a node that does not lead.
 	inboxSize atomic.Int64
-	door      door
-	// bodies is the sum of all shares.
-	bodies   atomic.Int64
-	draining atomic.Bool
-	// troubled counts the writes that have failed and are being tried again.
-	troubled atomic.Int64
-
-	// unsettled counts the actions that have a driver.
-	unsettled atomic.Int64
+	door      admission.Door
+	draining  atomic.Bool
 
 	undecided, duplicates, late atomic.Int64
 }
@@ -117,29 +103,30 @@ type Engine struct {
 // once the inbox has been folded again. Results must be up to date.
 func Start(ctx context.Context, cfg Config) (*Engine, error) {
 	e := &Engine{
-		cfg: cfg, runners: map[domain.Key]*runner{}, desks: map[deskKey]*desk{},
-		attending: map[domain.Key]chan struct{}{}, slots: map[slotKey]chan struct{}{},
-		awaited: map[domain.Key]chan struct{}{}, versions: map[string]*policy.Policy{},
+		cfg: cfg, Crew: work.NewCrew(ctx), Bodies: admission.Bodies{Limits: cfg.Limits},
+		runners: map[domain.Key]*runner{}, attending: map[domain.Key]chan struct{}{}, awaited: map[domain.Key]chan struct{}{},
 	}
-	e.idle.L = &e.mu
-	e.life, e.kill = context.WithCancel(context.WithoutCancel(ctx))
-	e.intake, e.stopIntake = context.WithCancel(e.life)
-	stop := context.AfterFunc(ctx, e.kill)
+	e.Journal = journal.New(e.Crew.Life, cfg.Ledger, cfg.Log)
+	e.Actions = dispatch.New(dispatch.Config{
+		Crew: e.Crew, Journal: e.Journal, Results: cfg.Results, Sync: e.sync, Changed: e.poke, Node: e.node(),
+		Tools: cfg.Tools, Notifier: cfg.Notifier, Observer: cfg.Observer, Policies: cfg.Policies, Limits: cfg.Limits, Log: cfg.Log,
+	})
+	stop := context.AfterFunc(ctx, e.Crew.Kill)
 	if err := e.start(ctx); !stop() || err != nil {
 		err = cmp.Or(ctx.Err(), err)
-		e.kill()
+		e.Crew.Kill()
 		e.Close(ctx)
 		return nil, err
 	}
 	return e, nil
 }
 
-func (e *Engine) start(ctx context.Context) error {
-	if err := e.recallRestores(ctx); err != nil {
+func (e *Engine) start(ctx context.Context) (err error) {
+	if e.Restores, e.interrupted, err = restore.Recall(ctx, e.Journal); err != nil {
 		return fmt.Errorf("reading where backups were restored: %w", err)
 	}
 	for _, p := range e.cfg.Policies.All() {
-		if err := StorePolicy(ctx, e.cfg.Ledger, p); err != nil {
+		if err := journal.StorePolicy(ctx, e.Journal, p); err != nil {
 			return fmt.Errorf("storing the policy %s: %w", p.Name, err)
 		}
 	}
@@ -153,12 +140,12 @@ func (e *Engine) start(ctx context.Context) error {
 			return fmt.Errorf("joining the other nodes: %w", err)
 		}
 		e.leases.Go(e.keepLease)
-		e.loops.Go(e.watchRoster)
+		e.Crew.Loop(e.watchRoster)
 	}
-	e.loops.Go(e.sweep)
-	e.loops.Go(e.watchBacklog)
-	e.loops.Go(e.measureInbox)
-	e.loops.Go(e.trimInbox)
+	e.Crew.Loop(e.sweep)
+	e.Crew.Loop(e.watchBacklog)
+	e.Crew.Loop(e.measureInbox)
+	e.Crew.Loop(e.trimInbox)
 	return nil
 }
 
@@ -166,51 +153,26 @@ func (e *Engine) start(ctx context.Context) error {
 // under way are stored or ctx ends. Generations fed from the inbox stay open,
 // and continue after the next Start.
 func (e *Engine) Close(ctx context.Context) {
-	defer context.AfterFunc(ctx, e.kill)()
-	e.stopIntake()
-	e.loops.Wait()
+	defer context.AfterFunc(ctx, e.Crew.Kill)()
+	e.Crew.StopIntake()
 	for _, r := range e.all() {
 		r.interruptIfLive()
 	}
-	e.mu.Lock()
-	for e.jobs > 0 {
-		e.idle.Wait()
-	}
-	e.closed = true
-	e.mu.Unlock()
-	e.kill()
+	e.Crew.Finish()
 	e.leases.Wait()
 	if e.cfg.Cluster != nil {
 		e.cfg.Cluster.Leave(ctx)
 	}
 }
 
-// spawn runs f in the background, unless the engine has closed.
-func (e *Engine) spawn(f func()) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.closed {
-		return
-	}
-	e.jobs++
-	go func() {
-		f()
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		if e.jobs--; e.jobs == 0 {
-			e.idle.Broadcast()
-		}
-	}()
-}
-
 // Ready returns nil if new generations are welcome, or else why not.
 func (e *Engine) Ready() error {
 	switch {
-	case e.intake.Err() != nil || e.draining.Load():
+	case e.Crew.Intake.Err() != nil || e.draining.Load():
 		return domain.Errorf(domain.CodeUnavailable, "the server is shutting down")
 	case e.cfg.Cluster != nil && time.Since(e.roster.Load().at) > LeaseFor:
 		return domain.Errorf(domain.CodeUnavailable, "the NATS cluster cannot be reached, or has no quorum")
-	case e.troubled.Load() > 0:
+	case e.Journal.Troubled():
 		return domain.Errorf(domain.CodeUnavailable, "the ledger cannot be written; the server's log has the cause")
 	case e.undecided.Load() >= int64(e.cfg.Limits.OpenGenerations):
 		return domain.Errorf(domain.CodeOverloaded, "%s", e.tooMany())
@@ -234,6 +196,9 @@ type Stats struct {
 func (e *Engine) Stats() Stats {
 	return Stats{Open: e.undecided.Load(), Duplicates: e.duplicates.Load(), Late: e.late.Load()}
 }
+
+// Runs reports whether a generation's runner is still in memory.
+func (e *Engine) Runs(key domain.Key) bool { return e.find(key) != nil }
 
 func (e *Engine) find(key domain.Key) *runner {
 	e.mu.Lock()
@@ -263,7 +228,7 @@ func (e *Engine) claim(key domain.Key, admit func() error) (r *runner, made bool
 // forget takes a runner out of memory, once Results has the record seq.
 func (r *runner) forget(seq uint64) {
 	e := r.e
-	if seq > 0 && e.cfg.Results.Await(e.intake, seq) != nil {
+	if seq > 0 && e.cfg.Results.Await(e.Crew.Intake, seq) != nil {
 		return
 	}
 	e.mu.Lock()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/engine/admission"
 	"github.com/draftgate/draftgate/domain/event"
 	"github.com/draftgate/draftgate/domain/generation"
 )
@@ -45,7 +46,7 @@ func (e *Engine) Attach(ctx context.Context, key domain.Key) (*Feed, error) {
 	}
 	attached := make(chan struct{})
 	e.spawnWrite(func() error {
-		if err := r.await(e.life, r.opened); err != nil {
+		if err := r.await(e.Crew.Life, r.opened); err != nil {
 			return err
 		}
 		return r.record(generation.Attach{At: time.Now(), Node: e.node()})
@@ -92,6 +93,16 @@ func (f *Feed) Heard() {
 	f.r.mu.Lock()
 	defer f.r.mu.Unlock()
 	f.r.hear(time.Now())
+}
+
+// HoldBuffer is Share's for a provider's stream. That cannot be sent again, so without
+// room the generation fails.
+func (f *Feed) HoldBuffer(s *admission.Share, room []byte) error {
+	err := s.HoldBuffer(room, f.r.e.cfg.Limits.ProviderEvent)
+	if err != nil {
+		f.Fail(&domain.Fault{Reason: domain.LimitExceeded, Detail: "the server has no room for a long event of the provider (limits.bodies)"})
+	}
+	return err
 }
 
 // Delta takes the next delta.
@@ -145,6 +156,6 @@ func (f *Feed) Decided(ctx context.Context) (generation.View, error) {
 		return generation.View{}, err
 	}
 	s, d := f.r.snapshot()
-	s, err := f.r.e.withActions(ctx, s)
+	s, err := f.r.e.Actions.Attach(ctx, s)
 	return s.ViewWith(d), err
 }

@@ -82,14 +82,14 @@ func (r *runner) finish(end *event.End, at time.Time) {
 	if o.ending == nil {
 		r.step(generation.Assembled, at)
 	}
-	ctx, abort := context.WithCancel(r.e.life)
+	ctx, abort := context.WithCancel(r.e.Crew.Life)
 	r.abort = abort
 	// The inbox outlasts a shutdown, so the next start can ask the checkers again.
-	patience := r.e.intake
+	patience := r.e.Crew.Intake
 	if r.live {
-		patience = r.e.life
+		patience = r.e.Crew.Life
 	}
-	r.e.spawn(func() {
+	r.e.Crew.Spawn(func() {
 		defer abort()
 		if question != nil {
 			stop := context.AfterFunc(patience, abort)

@@ -106,7 +106,7 @@ func (e *Engine) runnerFor(key domain.Key) (r *runner, made bool) {
 			return r, made
 		}
 		e.cfg.Log.Error("the inbox is not being folded", "error", err)
-		if !e.sleep(time.Now().Add(5*time.Second), nil) {
+		if !e.Crew.Pause(5 * time.Second) {
 			return nil, false
 		}
 	}

@@ -41,17 +41,17 @@ func (e *Engine) open(key domain.Key, fields event.Open) (r *runner, created boo
 
 // create begins a generation when its turn has come, or returns nil if someone else just has.
 func (e *Engine) create(key domain.Key, fields event.Open, call *Call) (*runner, error) {
-	if err := e.door.enter(e.intake); err != nil {
+	if err := e.door.Enter(e.Crew.Intake); err != nil {
 		return nil, err
 	}
 	r, err := e.createNow(key, fields, call)
 	if r == nil {
-		e.door.leave()
+		e.door.Leave()
 		return nil, err
 	}
-	e.spawn(func() {
+	e.Crew.Spawn(func() {
 		<-r.opened
-		e.door.leave()
+		e.door.Leave()
 	})
 	return r, nil
 }
@@ -125,7 +125,7 @@ func (e *Engine) resolve(key domain.Key, fields event.Open) (event.Open, error) 
 	}
 	key.ID = fields.Parent
 	parent, err := e.fieldsOf(key)
-	if parent == nil && err == nil && e.sync(e.intake) == nil {
+	if parent == nil && err == nil && e.sync(e.Crew.Intake) == nil {
 		parent, err = e.fieldsOf(key)
 	}
 	if parent == nil {
@@ -167,4 +167,21 @@ func (e *Engine) terms(key domain.Key, fields event.Open) (terms, error) {
 
 func (e *Engine) termsUnder(p *policy.Policy, key domain.Key, fields event.Open) terms {
 	return terms{p, p.Bind(key.ID, fields, e.cfg.Limits)}
+}
+
+// AwaitOpens returns once each open event of a principal that has been acknowledged is
+// in the ledger.
+func (e *Engine) AwaitOpens(ctx context.Context, workspace, principal string) (err error) {
+	if e.leading.Load() { // an acknowledged open event may still lie in the inbox
+		err = e.catchUp(ctx)
+	}
+	for _, r := range e.all() {
+		r.mu.Lock()
+		theirs := r.key.Workspace == workspace && r.fields != nil && r.fields.Principal == principal
+		r.mu.Unlock()
+		if theirs {
+			_ = r.stored(ctx, r.opened) // if it was dropped, there is nothing of it
+		}
+	}
+	return err
 }

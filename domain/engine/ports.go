@@ -2,37 +2,16 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/callout"
 	"github.com/draftgate/draftgate/domain/draft"
+	"github.com/draftgate/draftgate/domain/engine/dispatch"
 	"github.com/draftgate/draftgate/domain/generation"
-	"github.com/draftgate/draftgate/domain/ledger"
 	"github.com/draftgate/draftgate/domain/policy"
 )
-
-// Errors of Ledger.Append.
-var (
-	// ErrConflict means that another record got in first: reload and decide again.
-	ErrConflict = errors.New("the chain has moved on")
-	// ErrTooLarge means that the record can never be stored.
-	ErrTooLarge = domain.Errorf(domain.CodeLimit, "the record is too large for the ledger")
-)
-
-// Ledger is the only truth and the only lock.
-type Ledger interface {
-	// Append stores a record durably if the last one of its chain has the sequence
-	// number after, or 0 for none. After an error other than the two above, the
-	// record may or may not have been stored.
-	Append(ctx context.Context, h ledger.Header, data []byte, after uint64) (seq uint64, err error)
-	// Load returns the chain to which a record with this header belongs.
-	Load(ctx context.Context, h ledger.Header) ([]ledger.Entry, error)
-}
 
 // Message is one write to the inbox: events, one a line.
 type Message struct {
@@ -68,20 +47,15 @@ type Inbox interface {
 // Results is the ledger's projection, from which the engine reads whatever it no
 // longer holds.
 type Results interface {
+	dispatch.Results
 	Has(key domain.Key) (bool, error)
 	// State fails with CodeNotFound for an unknown key.
 	State(key domain.Key) (generation.State, error)
 	Undecided() ([]generation.State, error)
-	// Register returns an empty one for an unknown name.
-	Register(workspace, name string) (*action.Register, error)
-	// Action fails with CodeNotFound for an unknown id.
-	Action(ref action.Ref) (action.Action, error)
 	// Unsettled lists the actions that have not settled, and the generations with an
 	// order that is not in its register yet.
 	Unsettled() (actions []action.Ref, outbox []domain.Key, err error)
-	// Await returns once the record with this sequence number is projected, and
-	// Reach hurries that.
-	Await(ctx context.Context, seq uint64) error
+	// Reach is Await, and hurries the projection.
 	Reach(ctx context.Context, seq uint64) error
 	// Sync returns once every record that any node has stored is projected.
 	Sync(ctx context.Context) error
@@ -94,27 +68,11 @@ type Checker interface {
 	Check(ctx context.Context, rule policy.Guardrail, q callout.Question) (callout.Answer, error)
 }
 
-// Tools reaches the tools that draftgate runs. ctx bounds each request.
-type Tools interface {
-	// Call sends an action at most once. For a compensation, undoes is the result of
-	// the action that it undoes.
-	Call(ctx context.Context, run policy.Run, a action.Action, undoes jsontext.Value) action.Outcome
-	// Status asks what became of an action.
-	Status(ctx context.Context, run policy.Run, a action.Action) action.Outcome
-}
-
-// Notifier tells people that an action needs them.
-type Notifier interface {
-	// Notify may be called again for a notice, with the same id.
-	Notify(ctx context.Context, id string, a action.Action) error
-}
-
 // Observer hears of each decision that this node has stored. It must not block.
 type Observer interface {
+	dispatch.Observer
 	// Decided gets a generation that has just been committed, has ended or was edited.
 	Decided(s generation.State)
-	// Acted gets an action whose history has just grown by a step.
-	Acted(a action.Action)
 }
 
 // Drafts carries drafts to viewers.

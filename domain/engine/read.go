@@ -8,8 +8,8 @@ import (
 
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/draft"
+	"github.com/draftgate/draftgate/domain/engine/work"
 	"github.com/draftgate/draftgate/domain/generation"
-	"github.com/draftgate/draftgate/domain/ledger"
 )
 
 // readWait is how long a read waits for the writes before it. Under a backlog it
@@ -36,7 +36,7 @@ func (r *runner) settle(ctx context.Context) error {
 	begun, sealed := r.fields != nil, r.sealed
 	r.mu.Unlock()
 	if sealed {
-		if err := await(ctx, r.concluding); err != nil {
+		if err := work.Await(ctx, r.concluding); err != nil {
 			return err
 		}
 		return r.stored(ctx, r.decided)
@@ -101,7 +101,7 @@ func (e *Engine) peek(key domain.Key, a Answer) (s generation.State, d *draft.Dr
 	if d == nil && s.Exists() && !s.Phase().Decided() {
 		s.History, s.LastSeq = slices.Concat(s.History, a.Steps), a.LastSeq
 	}
-	s, err = e.withActions(e.life, s)
+	s, err = e.Actions.Attach(e.Crew.Life, s)
 	return s, d, err
 }
 
@@ -137,12 +137,12 @@ func (e *Engine) viewWhen(ctx, held context.Context, q Question, waits func(Answ
 				return generation.View{}, err
 			}
 			return e.view(ctx, q.Key, a)
-		case decided == nil || closed(decided):
+		case decided == nil || work.Closed(decided):
 			decided = e.decision(q.Key) // and look again, in case it has just come
 		default:
 			// Asking again now and then brings word of a ledger that is stuck.
-			round, cancel := context.WithTimeout(held, writeWait)
-			_ = await(round, decided)
+			round, cancel := context.WithTimeout(held, work.WriteWait)
+			_ = work.Await(round, decided)
 			cancel()
 		}
 	}
@@ -180,12 +180,7 @@ func (e *Engine) view(ctx context.Context, key domain.Key, a Answer) (generation
 	for tries := 0; !ok && want > 0; tries++ {
 		d, err = e.cfg.Drafts.Recall(ctx, s)
 		fresh := e.cfg.Cluster != nil && (a.Running || time.Since(s.Last().At) < readWait)
-		ok = err != nil || d.Cursor() >= want || !fresh || tries == 20 || !e.sleep(time.Now().Add(10*time.Millisecond), nil)
+		ok = err != nil || d.Cursor() >= want || !fresh || tries == 20 || !e.Crew.Pause(10*time.Millisecond)
 	}
 	return s.ViewWith(d), err
-}
-
-// Records returns a generation's records from the ledger itself.
-func (e *Engine) Records(ctx context.Context, key domain.Key) ([]ledger.Entry, error) {
-	return e.cfg.Ledger.Load(ctx, ledger.Header{Workspace: key.Workspace, Generation: key.ID})
 }

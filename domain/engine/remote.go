@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/engine/work"
 	"github.com/draftgate/draftgate/domain/event"
 	"github.com/draftgate/draftgate/domain/generation"
 )
@@ -122,14 +123,14 @@ func (e *Engine) ask(ctx context.Context, q Question) (Answer, error) {
 		}
 		return e.answer(ctx, q)
 	}
-	for until := time.Now().Add(writeWait); ; {
+	for until := time.Now().Add(work.WriteWait); ; {
 		a, err := e.askOnce(ctx, q)
 		switch {
 		case err == nil && a.Error != nil:
 			return a, a.Error
 		case err == nil && !a.Elsewhere:
 			return a, e.sync(ctx)
-		case time.Now().After(until) || e.intake.Err() != nil:
+		case time.Now().After(until) || e.Crew.Intake.Err() != nil:
 			return a, domain.Errorf(domain.CodeUnavailable, "no node answers for generation %s at the moment; it is safe to ask again", q.Key.ID)
 		}
 		select {

@@ -3,68 +3,20 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"time"
 
-	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/generation"
-	"github.com/draftgate/draftgate/domain/ledger"
 	"github.com/draftgate/draftgate/domain/policy"
 )
 
-// policyContent is the content of a ledger.Policy record.
-type policyContent struct {
-	Name string      `json:"policy"`
-	Spec policy.Spec `json:"spec"`
-}
-
-func policyHeader(version string) ledger.Header {
-	return ledger.Header{Format: ledger.Format, Type: ledger.Policy, At: time.Now().UTC(), PolicyVersion: version, N: 1}
-}
-
-// StorePolicy puts a policy's version in the ledger, unless it is there already, so
-// that records can name it.
-func StorePolicy(ctx context.Context, l Ledger, p *policy.Policy) error {
-	head := policyHeader(p.Version)
-	data, _, err := ledger.Seal(head, policyContent{p.Name, p.Spec}, newSalt())
-	if err == nil {
-		_, err = l.Append(ctx, head, data, 0)
-	}
-	if errors.Is(err, ErrConflict) {
-		return nil
-	}
-	return err
-}
-
 // policyAt returns a version of a policy, whatever the configuration says now.
 func (e *Engine) policyAt(ctx context.Context, s generation.State) (*policy.Policy, error) {
-	version := s.PolicyVersion
-	if p, err := e.cfg.Policies.In(s.Key.Workspace, s.Open.Policy); err == nil && p.Version == version {
+	if p, err := e.cfg.Policies.In(s.Key.Workspace, s.Open.Policy); err == nil && p.Version == s.PolicyVersion {
 		return p, nil
 	}
-	e.mu.Lock()
-	p := e.versions[version]
-	e.mu.Unlock()
-	if p != nil || version == "" {
-		return p, nil
-	}
-	entries, err := e.cfg.Ledger.Load(ctx, policyHeader(version))
-	if err != nil {
-		return nil, err
-	}
-	var stored policyContent
-	if len(entries) == 0 || json.Unmarshal(entries[0].Data, &stored) != nil {
-		return nil, fmt.Errorf("the ledger has no readable record of policy version %s", version)
-	}
-	p, err = policy.Compile(stored.Name, stored.Spec)
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.versions[version] = p
-	return p, err
+	return e.Journal.Policy(ctx, s.PolicyVersion)
 }
 
 // resume takes up the actions and the open generations that no living node holds.

@@ -159,7 +159,7 @@ func (r *rig) expect(id, state, text string) generation.View {
 // expectRecords checks the types of a generation's records.
 func (r *rig) expectRecords(id, want string) {
 	r.Helper()
-	entries, err := r.Records(r.Context(), key(id))
+	entries, err := r.Journal.Records(r.Context(), key(id))
 	r.must(err)
 	var types []string
 	for _, e := range entries {

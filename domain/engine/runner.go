@@ -10,6 +10,7 @@ import (
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/assembly"
 	"github.com/draftgate/draftgate/domain/draft"
+	"github.com/draftgate/draftgate/domain/engine/work"
 	"github.com/draftgate/draftgate/domain/event"
 	"github.com/draftgate/draftgate/domain/generation"
 )
@@ -26,7 +27,7 @@ type runner struct {
 	// taken, concluding when the decision is made, and decided when it is stored.
 	opened, stopped, concluding, decided chan struct{}
 	// writing keeps to one ledger write at a time.
-	writing turn
+	writing work.Turn
 	dropped atomic.Pointer[error]
 
 	mu    sync.Mutex
@@ -62,7 +63,7 @@ type runner struct {
 func (e *Engine) newRunner(s generation.State, recalled draft.Draft) *runner {
 	e.undecided.Add(1)
 	return &runner{
-		e: e, key: s.Key, state: s, writing: newTurn(), recalled: recalled, stage: e.cfg.Drafts.Begin(s.Key, recalled),
+		e: e, key: s.Key, state: s, writing: work.NewTurn(), recalled: recalled, stage: e.cfg.Drafts.Begin(s.Key, recalled),
 		opened: make(chan struct{}), stopped: make(chan struct{}), concluding: make(chan struct{}), decided: make(chan struct{}),
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/engine/work"
 	"github.com/draftgate/draftgate/domain/generation"
 )
 
@@ -18,7 +19,7 @@ func (e *Engine) sweep() {
 		select {
 		case <-expiry.C:
 			e.expire(time.Now())
-		case <-e.intake.Done():
+		case <-e.Crew.Intake.Done():
 			return
 		}
 	}
@@ -38,7 +39,7 @@ func (e *Engine) expire(now time.Time) {
 	if len(due) == 0 {
 		return
 	}
-	ctx, cancel := context.WithTimeout(e.intake, writeWait)
+	ctx, cancel := context.WithTimeout(e.Crew.Intake, work.WriteWait)
 	defer cancel()
 	caughtUp := e.leading.Load() && e.catchUp(ctx) == nil
 	for _, r := range due {

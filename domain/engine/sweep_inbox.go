@@ -30,19 +30,19 @@ type trimmer struct {
 
 func (e *Engine) trimInbox() {
 	t := trimmer{Engine: e, head: 1, marked: time.Now(), tried: time.Now()}
-	for e.sleep(time.Now().Add(e.quarterFills()), nil) {
+	for e.Crew.Pause(e.quarterFills()) {
 		if !e.inboxHolds(1) && time.Since(t.tried) < trimEvery {
 			continue
 		}
 		t.tried = time.Now()
-		if err := t.trim(); err != nil && e.intake.Err() == nil {
+		if err := t.trim(); err != nil && e.Crew.Intake.Err() == nil {
 			e.cfg.Log.Warn("the inbox was not trimmed", "error", err)
 		}
 	}
 }
 
 func (t *trimmer) trim() error {
-	ctx, cancel := context.WithTimeout(t.intake, 2*shelveEvery)
+	ctx, cancel := context.WithTimeout(t.Crew.Intake, 2*shelveEvery)
 	defer cancel()
 	leads := t.sameTerm()
 	unfolded := t.folded.At() + 1
@@ -88,7 +88,7 @@ func (e *Engine) sameTerm() func() bool {
 		lease = r.since
 	}
 	return func() bool {
-		return led && e.leading.Load() && e.stepDowns.Load() == stepDowns && e.heldSince(lease) && e.intake.Err() == nil
+		return led && e.leading.Load() && e.stepDowns.Load() == stepDowns && e.heldSince(lease) && e.Crew.Intake.Err() == nil
 	}
 }
 
@@ -122,7 +122,7 @@ func (t *trimmer) shelve(ctx context.Context, cut uint64, needs map[domain.Key]u
 		}
 	}
 	err := t.cfg.Inbox.Shelve(ctx, cut, keys)
-	if err != nil && t.intake.Err() == nil {
+	if err != nil && t.Crew.Intake.Err() == nil {
 		t.failed = time.Now()
 		t.cfg.Log.Warn("generations that have been open for long keep the inbox from being trimmed (limits.inbox)", "error", err)
 	}

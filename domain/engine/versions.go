@@ -7,6 +7,7 @@ import (
 
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/assembly"
+	"github.com/draftgate/draftgate/domain/engine/work"
 	"github.com/draftgate/draftgate/domain/event"
 	"github.com/draftgate/draftgate/domain/generation"
 	"github.com/draftgate/draftgate/domain/guard"
@@ -68,7 +69,7 @@ func (e *Engine) Retract(ctx context.Context, key domain.Key, version int, by ge
 		err = s.Latest(version)
 	}
 	if err == nil {
-		err = e.withdraw(ctx, s, "retracted", by)
+		err = e.Actions.Withdraw(ctx, s, "retracted", by)
 	}
 	if err == nil {
 		err = e.amend(ctx, key, generation.Retract{At: time.Now(), Version: version, By: by})
@@ -81,16 +82,16 @@ func (e *Engine) Retract(ctx context.Context, key domain.Key, version int, by ge
 
 // amend adds a record to a generation that is decided, and returns once reads see it.
 func (e *Engine) amend(ctx context.Context, key domain.Key, cmd generation.Command) error {
-	_, err := detached(ctx, e.spawn, func() (generation.State, error) {
-		s, err := e.load(e.life, key)
+	_, err := work.Detached(ctx, e.Crew.Spawn, func() (generation.State, error) {
+		s, err := e.Journal.Generation(e.Crew.Life, key)
 		if err == nil {
-			s, err = e.record(s, cmd)
+			s, err = e.Journal.Record(s, cmd)
 		}
 		if _, edit := cmd.(generation.Revise); edit && err == nil && e.cfg.Observer != nil {
 			e.cfg.Observer.Decided(s)
 		}
 		if err == nil {
-			err = e.cfg.Results.Reach(e.life, s.Tip.Seq)
+			err = e.cfg.Results.Reach(e.Crew.Life, s.Tip.Seq)
 		}
 		if r := e.find(key); r != nil && err == nil {
 			r.forget(s.Tip.Seq) // it has the state before

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/engine/erasure"
 	"github.com/draftgate/draftgate/domain/generation"
 	"github.com/draftgate/draftgate/domain/ledger"
 )
 
-var _ engine.Erasures = (*Store)(nil)
+var _ erasure.Index = (*Store)(nil)
 
 // applyTombstone takes back all that a chain's records have caused, and applies them
 // again with the bare ones in their places. The outcome is the same whether the whole
@@ -97,7 +97,7 @@ func chainAt(key []byte) ledger.Header {
 	return chainOf(workspace, name)
 }
 
-// Unswept implements engine.Erasures.
+// Unswept implements erasure.Index.
 func (s *Store) Unswept(limit int) (chains []ledger.Header, err error) {
 	err = s.view(func(t tables) error {
 		c := t.bucket(erasingTable).Cursor()
@@ -109,13 +109,13 @@ func (s *Store) Unswept(limit int) (chains []ledger.Header, err error) {
 	return chains, err
 }
 
-// IsUnswept implements engine.Erasures.
+// IsUnswept implements erasure.Index.
 func (s *Store) IsUnswept(tombstone uint64) (unswept bool, err error) {
 	err = s.view(func(t tables) error { unswept = t.get(erasingTable, number(tombstone)) != nil; return nil })
 	return unswept, err
 }
 
-// OfPrincipal implements engine.Erasures.
+// OfPrincipal implements erasure.Index.
 func (s *Store) OfPrincipal(workspace, principal string) (chains []ledger.Header, err error) {
 	err = s.view(func(t tables) error {
 		for _, term := range slices.Concat(labelTerms('a', "", "", principal), labelTerms('r', principal)) {
@@ -126,7 +126,7 @@ func (s *Store) OfPrincipal(workspace, principal string) (chains []ledger.Header
 	return chains, err
 }
 
-// Older implements engine.Erasures.
+// Older implements erasure.Index.
 func (s *Store) Older(than time.Time, after []byte, limit int) (chains []ledger.Header, next []byte, err error) {
 	err = s.view(func(t tables) error {
 		c, end := t.bucket(agingTable).Cursor(), moment(than)

@@ -22,7 +22,7 @@ const scrubStep = 1024
 // scrubPause lets a run of erasures share one pass over the file.
 const scrubPause = time.Second
 
-// Scrub implements engine.Erasures. bbolt never changes a page that is in use: it
+// Scrub implements erasure.Index. bbolt never changes a page that is in use: it
 // writes a new one and frees the old as it is. So what was erased lies in free pages
 // alone, and cannot move from there to another.
 func (s *Store) Scrub() error {

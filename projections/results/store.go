@@ -23,6 +23,7 @@ import (
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/engine/work"
 	"github.com/draftgate/draftgate/domain/generation"
 	"github.com/draftgate/draftgate/domain/ledger"
 )
@@ -48,7 +49,7 @@ type Store struct {
 	running sync.WaitGroup
 
 	// received is the newest record in the batch, and projected the newest in the file.
-	received, projected engine.Watermark
+	received, projected work.Watermark
 	// trouble is why the last batch could not be written.
 	trouble  atomic.Pointer[error]
 	listener atomic.Pointer[Listener]
@@ -57,7 +58,7 @@ type Store struct {
 	reading   sync.RWMutex
 	scrubbing sync.Mutex
 	// tombstones is the end of the last batch written that had one.
-	tombstones engine.Watermark
+	tombstones work.Watermark
 
 	mu    sync.Mutex
 	batch batch

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/engine/journal"
+	"github.com/draftgate/draftgate/domain/engine/work"
 	"github.com/draftgate/draftgate/domain/ledger"
 	"github.com/draftgate/draftgate/projections/results"
 )
@@ -22,18 +23,18 @@ type Ledger struct {
 	mu      sync.Mutex
 	entries []ledger.Entry
 	chains  map[string][]ledger.Entry
-	last    engine.Watermark
+	last    work.Watermark
 }
 
 var (
-	_ engine.Ledger  = (*Ledger)(nil)
+	_ journal.Ledger = (*Ledger)(nil)
 	_ results.Source = (*Ledger)(nil)
 )
 
-// Append implements engine.Ledger.
+// Append implements journal.Ledger.
 func (l *Ledger) Append(ctx context.Context, h ledger.Header, data []byte, after uint64) (seq uint64, err error) {
 	if l.MaxRecord > 0 && len(data) > l.MaxRecord {
-		return 0, engine.ErrTooLarge
+		return 0, journal.ErrTooLarge
 	}
 	if err := l.Writes.pass(ctx); err != nil {
 		return 0, err
@@ -56,7 +57,7 @@ func (l *Ledger) store(chain string, data []byte, after uint64) (uint64, error) 
 		tip = entries[len(entries)-1].Seq
 	}
 	if tip != after {
-		return 0, engine.ErrConflict
+		return 0, journal.ErrConflict
 	}
 	if l.chains == nil {
 		l.chains = map[string][]ledger.Entry{}
@@ -67,7 +68,7 @@ func (l *Ledger) store(chain string, data []byte, after uint64) (uint64, error) 
 	return e.Seq, nil
 }
 
-// Load implements engine.Ledger.
+// Load implements journal.Ledger.
 func (l *Ledger) Load(ctx context.Context, h ledger.Header) ([]ledger.Entry, error) {
 	return l.chain(h), ctx.Err()
 }

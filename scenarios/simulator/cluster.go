@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/engine/work"
 	"github.com/draftgate/draftgate/domain/ledger"
 	"github.com/draftgate/draftgate/scenarios/memory"
 )
@@ -66,7 +67,7 @@ func (p *process) Ask(ctx context.Context, id string, q engine.Question) (engine
 type hearing struct {
 	*memory.Results
 	alive context.Context
-	heard engine.Watermark
+	heard work.Watermark
 }
 
 func (h *hearing) Sync(ctx context.Context) error {

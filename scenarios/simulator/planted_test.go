@@ -12,13 +12,15 @@ import (
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/engine/dispatch"
+	"github.com/draftgate/draftgate/domain/engine/journal"
 	"github.com/draftgate/draftgate/domain/ledger"
 	"github.com/draftgate/draftgate/domain/policy"
 	"github.com/draftgate/draftgate/scenarios/simulator"
 )
 
 // careless appends whatever the chain's last record is.
-type careless struct{ engine.Ledger }
+type careless struct{ journal.Ledger }
 
 func (l careless) Append(ctx context.Context, h ledger.Header, data []byte, after uint64) (uint64, error) {
 	if chain, _ := l.Load(ctx, h); h.Type == ledger.Action && len(chain) > 0 {
@@ -29,7 +31,7 @@ func (l careless) Append(ctx context.Context, h ledger.Header, data []byte, afte
 
 // unsynced acknowledges a dispatch from a buffer, and crashes at the next write.
 type unsynced struct {
-	engine.Ledger
+	journal.Ledger
 	crash    func()
 	spent    *atomic.Bool
 	buffered atomic.Bool
@@ -46,7 +48,7 @@ func (l *unsynced) Append(ctx context.Context, h ledger.Header, data []byte, aft
 }
 
 // resending does what net/http does by default when a connection drops.
-type resending struct{ engine.Tools }
+type resending struct{ dispatch.Tools }
 
 func (t resending) Call(ctx context.Context, run policy.Run, a action.Action, undoes jsontext.Value) action.Outcome {
 	if o := t.Tools.Call(ctx, run, a, undoes); o.Finding != action.Unclear || ctx.Err() != nil {
@@ -56,7 +58,7 @@ func (t resending) Call(ctx context.Context, run policy.Run, a action.Action, un
 }
 
 // hasty takes a call without an answer for one that failed.
-type hasty struct{ engine.Tools }
+type hasty struct{ dispatch.Tools }
 
 func (t hasty) Call(ctx context.Context, run policy.Run, a action.Action, undoes jsontext.Value) action.Outcome {
 	o := t.Tools.Call(ctx, run, a, undoes)

@@ -17,7 +17,7 @@ import (
 // latency is that of a step which goes well.
 const latency = 4 * time.Millisecond
 
-// Append implements engine.Ledger.
+// Append implements journal.Ledger.
 func (p *process) Append(ctx context.Context, h ledger.Header, data []byte, after uint64) (seq uint64, err error) {
 	w, d := p.w, p.w.dice(p.name+h.Chain())
 	if !sleep(ctx, d.upTo(latency)) || !p.survives(d, "before a write") {
@@ -92,7 +92,7 @@ func (p *process) backOff(chain string, failed bool) {
 	p.retries[chain] = r
 }
 
-// Load implements engine.Ledger.
+// Load implements journal.Ledger.
 func (p *process) Load(ctx context.Context, h ledger.Header) ([]ledger.Entry, error) {
 	p.mu.Lock()
 	until := p.retries[h.Chain()].until
@@ -103,7 +103,7 @@ func (p *process) Load(ctx context.Context, h ledger.Header) ([]ledger.Entry, er
 	return p.w.ledger.Load(ctx, h)
 }
 
-// Call implements engine.Tools.
+// Call implements dispatch.Tools.
 func (p *process) Call(ctx context.Context, run policy.Run, a action.Action, _ jsontext.Value) action.Outcome {
 	w, d := p.w, p.w.dice("call"+a.ID)
 	if !p.survives(d, "before a call") {
@@ -136,7 +136,7 @@ func (p *process) Call(ctx context.Context, run policy.Run, a action.Action, _ j
 	return outcome
 }
 
-// Status implements engine.Tools. The answer may be out of date when it arrives.
+// Status implements dispatch.Tools. The answer may be out of date when it arrives.
 func (p *process) Status(ctx context.Context, _ policy.Run, a action.Action) action.Outcome {
 	w, d := p.w, p.w.dice(p.name+"status"+a.ID)
 	finding, way := w.bank.status(a.ID), d.upTo(latency)
@@ -151,7 +151,7 @@ func (p *process) Status(ctx context.Context, _ policy.Run, a action.Action) act
 	return action.Outcome{Finding: finding, Detail: "the status URL says " + says}
 }
 
-// Notify implements engine.Notifier.
+// Notify implements dispatch.Notifier.
 func (p *process) Notify(ctx context.Context, _ string, a action.Action) error {
 	w, d := p.w, p.w.dice(p.name+"notice"+a.ID)
 	if !sleep(ctx, d.upTo(latency)) || p.alive.Err() != nil {

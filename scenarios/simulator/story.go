@@ -136,9 +136,9 @@ func (w *world) review(key domain.Key) {
 	}
 	s, _ := p.engine.State(p.alive, key) // without an answer there is nothing to look at
 	for _, shown := range s.Actions {
-		a, err := p.engine.Action(p.alive, action.Ref{Workspace: key.Workspace, ID: shown.ID}, 0)
+		a, err := p.engine.Actions.Action(p.alive, action.Ref{Workspace: key.Workspace, ID: shown.ID}, 0)
 		if err == nil && a.Compensation.ID != "" {
-			if undo, err := p.engine.Action(p.alive, action.Ref{Workspace: key.Workspace, ID: a.Compensation.ID}, 0); err == nil && undo.State == action.Unknown {
+			if undo, err := p.engine.Actions.Action(p.alive, action.Ref{Workspace: key.Workspace, ID: a.Compensation.ID}, 0); err == nil && undo.State == action.Unknown {
 				a = undo
 			}
 		}
@@ -187,7 +187,7 @@ func (w *world) click(d dice, kind string, a action.Action, cmd action.Command) 
 			if p == nil {
 				return
 			}
-			after, err := p.engine.Act(p.alive, a.Ref(), cmd)
+			after, err := p.engine.Actions.Act(p.alive, a.Ref(), cmd)
 			if p.heard(kind, short(a.ID), err) && kind == "deny" {
 				w.witness(func(e *Evidence, seq uint64) { e.Stops = append(e.Stops, Stop{Digest: after.Digest, Seq: seq}) })
 			}

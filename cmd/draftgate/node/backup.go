@@ -38,5 +38,5 @@ func (n *Node) offerBackups(api *httpapi.API, streams *jetstream.Streams) {
 		return nil
 	}
 	api.BackUpDrafts = func(ctx context.Context, w *backup.Writer) error { return streams.Frames.Dump(ctx, w.Frame) }
-	api.Restores = api.Engine.Restores()
+	api.Restores = api.Engine.Restores
 }

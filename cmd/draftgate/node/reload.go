@@ -11,14 +11,14 @@ import (
 	"github.com/draftgate/draftgate/adapters/webhook"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/action"
-	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/engine/dispatch"
 )
 
 // settings are what a reload replaces, beside the catalog's keys and policies.
 type settings struct {
 	origins   []string
 	upstreams []upstream.Upstream
-	notify    engine.Notifier // may be nil
+	notify    dispatch.Notifier // may be nil
 }
 
 func (n *Node) adopt(cfg config.Config) {

@@ -14,7 +14,7 @@ import (
 	"github.com/draftgate/draftgate/adapters/datadir"
 	"github.com/draftgate/draftgate/adapters/jetstream"
 	"github.com/draftgate/draftgate/domain"
-	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/engine/restore"
 	"github.com/draftgate/draftgate/projections/drafts"
 	"github.com/draftgate/draftgate/projections/results"
 )
@@ -32,7 +32,7 @@ type Restore struct {
 }
 
 // Run starts no engine, so it calls nobody.
-func (r Restore) Run(ctx context.Context) (done engine.Reckoning, err error) {
+func (r Restore) Run(ctx context.Context) (done restore.Reckoning, err error) {
 	dir, err := datadir.Open(r.Data)
 	if err != nil {
 		return done, err
@@ -53,7 +53,7 @@ func (r Restore) Run(ctx context.Context) (done engine.Reckoning, err error) {
 	return done, dir.FinishRestore()
 }
 
-func (r Restore) embedded(ctx context.Context, dir *datadir.Dir, id string) (done engine.Reckoning, err error) {
+func (r Restore) embedded(ctx context.Context, dir *datadir.Dir, id string) (done restore.Reckoning, err error) {
 	if err := dir.BeginRestore(id); err != nil {
 		return done, err
 	}
@@ -71,7 +71,7 @@ func (r Restore) embedded(ctx context.Context, dir *datadir.Dir, id string) (don
 	return r.fill(ctx, dir, nc)
 }
 
-func (r Restore) external(ctx context.Context, dir *datadir.Dir, id string) (done engine.Reckoning, err error) {
+func (r Restore) external(ctx context.Context, dir *datadir.Dir, id string) (done restore.Reckoning, err error) {
 	nc, err := r.Cluster.Dial(r.Log)
 	if err != nil {
 		return done, err
@@ -98,7 +98,7 @@ func (r Restore) external(ctx context.Context, dir *datadir.Dir, id string) (don
 	return done, claim.Release(ctx)
 }
 
-func (r Restore) fill(ctx context.Context, dir *datadir.Dir, nc *nats.Conn) (done engine.Reckoning, err error) {
+func (r Restore) fill(ctx context.Context, dir *datadir.Dir, nc *nats.Conn) (done restore.Reckoning, err error) {
 	if err := r.keepSecrets(dir); err != nil {
 		return done, err
 	}
@@ -120,7 +120,7 @@ func (r Restore) fill(ctx context.Context, dir *datadir.Dir, nc *nats.Conn) (don
 	if err != nil {
 		return done, err
 	}
-	done, err = engine.Reckon(ctx, streams.Ledger, store, drafts.New(streams.Frames, r.Log), r.Backup.TakenAt)
+	done, err = restore.Reckon(ctx, streams.Ledger, store, drafts.New(streams.Frames, r.Log), r.Backup.TakenAt)
 	return done, errors.Join(err, store.Close())
 }
 

@@ -1,39 +1,39 @@
-package engine
+package restore
 
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/action"
+	"github.com/draftgate/draftgate/domain/draft"
+	"github.com/draftgate/draftgate/domain/engine/dispatch"
+	"github.com/draftgate/draftgate/domain/engine/journal"
 	"github.com/draftgate/draftgate/domain/generation"
 	"github.com/draftgate/draftgate/domain/ledger"
-	"github.com/draftgate/draftgate/domain/policy"
 )
 
-// Restores says where backups were restored.
-func (e *Engine) Restores() ledger.Restores { return e.restores }
-
-func loadRestores(ctx context.Context, l Ledger) (ledger.Restores, error) {
-	return l.Load(ctx, ledger.Restores{}.Next(time.Time{}))
+// Results is what a reckoning reads of the ledger's projection.
+type Results interface {
+	dispatch.Results
+	State(key domain.Key) (generation.State, error)
+	Undecided() ([]generation.State, error)
+	Unsettled() (actions []action.Ref, outbox []domain.Key, err error)
+	Sync(ctx context.Context) error
 }
 
-// recallRestores reads them once: none can be added while a node runs.
-func (e *Engine) recallRestores(ctx context.Context) (err error) {
-	e.interrupted = action.Interrupted{}
-	e.restores, err = loadRestores(ctx, e.cfg.Ledger)
-	for _, entry := range e.restores {
-		var r struct {
-			ledger.Header
-			ledger.Restoration
-		}
-		err = cmp.Or(err, entry.Decode(&r, &r.Header))
-		for _, operation := range r.Interrupted {
-			e.interrupted[operation] = true
-		}
-	}
-	return err
+// Drafts has what the backup kept of each draft.
+type Drafts interface {
+	Recall(ctx context.Context, s generation.State) (draft.Draft, error)
+}
+
+type reckoner struct {
+	ctx     context.Context
+	journal *journal.Journal
+	results Results
+	drafts  Drafts
 }
 
 // Reckoning counts what Reckon has changed.
@@ -44,15 +44,14 @@ type Reckoning struct {
 
 // Reckon makes a ledger that has just been copied from a backup safe to serve. The lost
 // server may have finished whatever is unfinished there, so none of it may go on:
-// actions become unknown, and open generations end. No Engine may run meanwhile.
-func Reckon(ctx context.Context, l Ledger, results Results, drafts Drafts, takenAt time.Time) (done Reckoning, err error) {
-	// An engine that is never started drives no action.
-	e := &Engine{life: ctx, versions: map[string]*policy.Policy{}, cfg: Config{Ledger: l, Results: results, Drafts: drafts, Policies: policy.Set{}}}
+// actions become unknown, and open generations end. No engine may run meanwhile.
+func Reckon(ctx context.Context, l journal.Ledger, results Results, drafts Drafts, takenAt time.Time) (done Reckoning, err error) {
+	r := reckoner{ctx, journal.New(ctx, l, slog.Default()), results, drafts}
 	open, err := results.Undecided()
 	if err != nil {
 		return done, err
 	}
-	if err := cmp.Or(e.markRestore(takenAt, open), e.enterOutbox()); err != nil {
+	if err := cmp.Or(r.markRestore(takenAt, open), r.enterOutbox()); err != nil {
 		return done, err
 	}
 	refs, _, err := results.Unsettled()
@@ -65,27 +64,27 @@ func Reckon(ctx context.Context, l Ledger, results Results, drafts Drafts, taken
 		if err != nil {
 			return done, err
 		}
-		orders = append(orders, order{ref, action.Doubt{Timeout: e.timeoutOf(a)}})
+		orders = append(orders, order{ref, action.Doubt{Timeout: r.timeoutOf(a)}})
 	}
-	if err := e.carryOut(orders); err != nil {
+	if err := r.carryOut(orders); err != nil {
 		return done, err
 	}
 	for _, s := range open {
-		if err := e.cutShort(s); err != nil {
+		if err := r.cutShort(s); err != nil {
 			return done, err
 		}
 	}
 	return Reckoning{len(refs), len(open)}, results.Sync(ctx)
 }
 
-func (e *Engine) markRestore(takenAt time.Time, open []generation.State) error {
+func (r reckoner) markRestore(takenAt time.Time, open []generation.State) error {
 	content := ledger.Restoration{TakenAt: takenAt}
 	for _, s := range open {
 		if s.Open.Operation != "" {
 			content.Interrupted = append(content.Interrupted, action.OperationName(s.Key.Workspace, s.Open.Operation))
 		}
 	}
-	earlier, err := loadRestores(e.life, e.cfg.Ledger)
+	earlier, err := loadRestores(r.ctx, r.journal)
 	if err != nil {
 		return err
 	}
@@ -93,17 +92,12 @@ func (e *Engine) markRestore(takenAt time.Time, open []generation.State) error {
 	if len(earlier) > 0 {
 		after = earlier[len(earlier)-1].Seq
 	}
-	head := earlier.Next(time.Now())
-	data, _, err := ledger.Seal(head, content, newSalt())
-	if err == nil {
-		_, err = e.cfg.Ledger.Append(e.life, head, data, after)
-	}
-	return err
+	return journal.Put(r.ctx, r.journal, earlier.Next(time.Now()), content, after)
 }
 
 // enterOutbox makes actions of the orders that only a committed record holds.
-func (e *Engine) enterOutbox() error {
-	_, outbox, err := e.cfg.Results.Unsettled()
+func (r reckoner) enterOutbox() error {
+	_, outbox, err := r.results.Unsettled()
 	if err != nil {
 		return err
 	}
@@ -114,7 +108,7 @@ func (e *Engine) enterOutbox() error {
 			continue
 		}
 		seen[key] = true
-		s, err := e.cfg.Results.State(key)
+		s, err := r.results.State(key)
 		if err != nil {
 			return err
 		}
@@ -122,7 +116,7 @@ func (e *Engine) enterOutbox() error {
 			orders = append(orders, order{action.Ref{Workspace: key.Workspace, ID: o.ID}, action.Enter{Generation: s, Order: o}})
 		}
 	}
-	return e.carryOut(orders)
+	return r.carryOut(orders)
 }
 
 type order struct {
@@ -131,39 +125,39 @@ type order struct {
 }
 
 // carryOut stores what the commands decide, and returns once that is projected.
-func (e *Engine) carryOut(orders []order) (err error) {
-	registers := map[deskKey]*action.Register{}
+func (r reckoner) carryOut(orders []order) (err error) {
+	registers := map[domain.Key]*action.Register{}
 	for _, o := range orders {
-		key := deskOf(o.ref)
+		key := domain.Key{Workspace: o.ref.Workspace, ID: action.RegisterOf(o.ref.ID)}
 		if registers[key] == nil {
-			if registers[key], err = e.cfg.Results.Register(key.workspace, key.register); err != nil {
+			if registers[key], err = r.results.Register(key.Workspace, key.ID); err != nil {
 				return err
 			}
 		}
 		g := registers[key]
 		rec, err := g.Decide(o.ref.ID, o.cmd, time.Now())
 		if rec != nil {
-			rec.Seq, err = e.append(rec, rec.Header, g.Tip.Seq)
+			rec.Seq, err = r.journal.Store(rec, rec.Header, g.Tip.Seq)
 			g.Apply(*rec)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return e.cfg.Results.Sync(e.life)
+	return r.results.Sync(r.ctx)
 }
 
 // timeoutOf is that of the action's tool, or a long one if its policy cannot be read.
-func (e *Engine) timeoutOf(a action.Action) time.Duration {
-	if p, _ := e.policyAt(e.life, generation.State{PolicyVersion: a.PolicyVersion}); p != nil && p.Run(a.Tool) != nil {
+func (r reckoner) timeoutOf(a action.Action) time.Duration {
+	if p, _ := r.journal.Policy(r.ctx, a.PolicyVersion); p != nil && p.Run(a.Tool) != nil {
 		return time.Duration(p.Run(a.Tool).Timeout)
 	}
 	return 10 * time.Minute
 }
 
 // cutShort ends an open generation, which keeps its draft and its charge.
-func (e *Engine) cutShort(s generation.State) error {
-	d, err := e.cfg.Drafts.Recall(e.life, s)
+func (r reckoner) cutShort(s generation.State) error {
+	d, err := r.drafts.Recall(r.ctx, s)
 	if err != nil {
 		return err
 	}
@@ -172,7 +166,7 @@ func (e *Engine) cutShort(s generation.State) error {
 		Ending: *generation.Endf(generation.Incomplete, domain.Interrupted, "a backup was restored in which it was open; the lost server may have committed it and run its actions"),
 	})
 	if rec != nil {
-		_, err = e.append(rec, rec.Header, s.Tip.Seq)
+		_, err = r.journal.Store(rec, rec.Header, s.Tip.Seq)
 	}
 	return err
 }

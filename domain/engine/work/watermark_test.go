@@ -1,4 +1,4 @@
-package engine_test
+package work_test
 
 import (
 	"context"
@@ -7,12 +7,12 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/engine/work"
 )
 
 func TestAWatermarkWakesThoseWhomItHasReached(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var w engine.Watermark
+		var w work.Watermark
 		var woken atomic.Int32
 		for _, pos := range []uint64{9, 3, 5, 3, 0} {
 			go func() {

@@ -1,4 +1,4 @@
-package engine
+package admission
 
 import (
 	"context"
@@ -11,28 +11,34 @@ import (
 // connection, and a cancel or an approval is never refused for it.
 const freeBody = 32 << 10
 
+// Bodies is the room for the request bodies in memory, which limits.bodies bounds.
+type Bodies struct {
+	Limits domain.Limits
+	held   atomic.Int64
+}
+
 // Share is the part of limits.bodies that one request holds.
 type Share struct {
-	e    *Engine
+	of   *Bodies
 	ctx  context.Context
 	held int64
 }
 
 // Share begins with nothing, and gives back what it holds when ctx ends.
-func (e *Engine) Share(ctx context.Context) *Share { return &Share{e: e, ctx: ctx} }
+func (b *Bodies) Share(ctx context.Context) *Share { return &Share{of: b, ctx: ctx} }
 
 // Hold raises the share to a size, or fails if there is no room for that.
 func (s *Share) Hold(size int64) error {
 	if size <= max(s.held, freeBody) {
 		return nil
 	}
-	l := &s.e.cfg.Limits
+	l := &s.of.Limits
 	more, most := size-s.held, max(l.Bodies, int64(l.Request), int64(l.Event))
-	if !addUpTo(&s.e.bodies, more, most) && !s.e.bodies.CompareAndSwap(s.held, size) { // alone, it fits
-		return busy("it holds too many request bodies (limits.bodies)")
+	if !addUpTo(&s.of.held, more, most) && !s.of.held.CompareAndSwap(s.held, size) { // alone, it fits
+		return Busy("it holds too many request bodies (limits.bodies)")
 	}
 	s.held = size
-	context.AfterFunc(s.ctx, func() { s.e.bodies.Add(-more) })
+	context.AfterFunc(s.ctx, func() { s.of.held.Add(-more) })
 	return nil
 }
 
@@ -46,16 +52,6 @@ func (s *Share) HoldBuffer(room []byte, limit int) error {
 		return nil
 	}
 	return s.Hold(int64(min(2*len(room), limit)))
-}
-
-// HoldBuffer is Share's for a provider's stream. That cannot be sent again, so without
-// room the generation fails.
-func (f *Feed) HoldBuffer(s *Share, room []byte) error {
-	err := s.HoldBuffer(room, s.e.cfg.Limits.ProviderEvent)
-	if err != nil {
-		f.Fail(&domain.Fault{Reason: domain.LimitExceeded, Detail: "the server has no room for a long event of the provider (limits.bodies)"})
-	}
-	return err
 }
 
 func addUpTo(sum *atomic.Int64, more, most int64) bool {

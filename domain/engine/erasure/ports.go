@@ -1,16 +1,18 @@
-package engine
+package erasure
 
 import (
 	"context"
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
+	"github.com/draftgate/draftgate/domain/engine"
 	"github.com/draftgate/draftgate/domain/ledger"
 )
 
-// Erasures is what erasing needs of the projection. A header here only names a chain:
+// Index is what erasing needs of the projection. A header here only names a chain:
 // a generation's, or that of a screened request.
-type Erasures interface {
+type Index interface {
+	engine.Results
 	OfPrincipal(workspace, principal string) ([]ledger.Header, error)
 	// Older lists chains that began before a time and are not erased, oldest first,
 	// from the cursor after on.

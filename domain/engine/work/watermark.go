@@ -1,4 +1,4 @@
-package engine
+package work
 
 import (
 	"cmp"
@@ -59,17 +59,5 @@ func (w *Watermark) Wait(ctx context.Context, pos uint64) error {
 	}
 	reached := w.waiters[i].reached
 	w.mu.Unlock()
-	return await(ctx, reached)
-}
-
-func await(ctx context.Context, done <-chan struct{}) error {
-	if closed(done) {
-		return nil
-	}
-	select {
-	case <-done:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return Await(ctx, reached)
 }

@@ -1,4 +1,4 @@
-package engine
+package admission
 
 import (
 	"context"
@@ -6,21 +6,21 @@ import (
 	"time"
 )
 
-// A burst may queue up to burstQueue, and for up to longestWait. Beyond either it is no
+// A burst may queue up to burstQueue, and for up to LongestWait. Beyond either it is no
 // burst, and the queue is kept short until nobody has been refused for calmAfter.
 const (
 	burstQueue, shortQueue = 12_000, 256
 	calmAfter              = time.Second
-	// fewOpening stands in for maxOpening during that time. Those inside go through each
+	// fewOpening stands in for MaxOpening during that time. Those inside go through each
 	// step as a convoy, and a refusal waits for the processor behind all of them.
 	fewOpening = 32
 )
 
-var errCrowded = busy("too many writes wait for the ledger")
+var errCrowded = Busy("too many writes wait for the ledger")
 
-// door is the queue of callers' opens before the ledger. One who waits has no generation
+// Door is the queue of callers' opens before the ledger. One who waits has no generation
 // yet, and so can still be refused. The zero value is ready to use.
-type door struct {
+type Door struct {
 	mu sync.Mutex
 	// inside counts those who have entered and not left, and served those who have left.
 	inside, served int
@@ -47,8 +47,8 @@ func (e *entrant) tell(verdict error) bool {
 	return true
 }
 
-// enter waits for the caller's turn. Unless it fails, the caller must leave.
-func (d *door) enter(ctx context.Context) error {
+// Enter waits for the caller's turn. Unless it fails, the caller must Leave.
+func (d *Door) Enter(ctx context.Context) error {
 	d.mu.Lock()
 	if err := d.check(); err != nil {
 		d.mu.Unlock()
@@ -59,7 +59,7 @@ func (d *door) enter(ctx context.Context) error {
 		d.mu.Unlock()
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*longestWait)
+	ctx, cancel := context.WithTimeout(ctx, 2*LongestWait)
 	defer cancel()
 	me := &entrant{since: time.Now(), served: d.served, verdict: make(chan error, 1)}
 	d.waiting = append(d.waiting, me)
@@ -72,7 +72,8 @@ func (d *door) enter(ctx context.Context) error {
 	return <-me.verdict
 }
 
-func (d *door) leave() {
+// Leave lets the next one in.
+func (d *Door) Leave() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.served++
@@ -87,18 +88,25 @@ func (d *door) leave() {
 }
 
 // flooded needs mu.
-func (d *door) flooded() bool { return time.Since(d.refused) < calmAfter }
+func (d *Door) flooded() bool { return time.Since(d.refused) < calmAfter }
 
 // room is how many may be inside. It needs mu.
-func (d *door) room() int {
+func (d *Door) room() int {
 	if d.flooded() {
 		return fewOpening
 	}
-	return maxOpening
+	return MaxOpening
+}
+
+// Check fails if Enter would, so that a caller can save the work of getting ready.
+func (d *Door) Check() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.check()
 }
 
 // check fails if a newcomer is to be refused. It needs mu.
-func (d *door) check() error {
+func (d *Door) check() error {
 	if len(d.waiting) == 0 {
 		return nil
 	}
@@ -106,7 +114,7 @@ func (d *door) check() error {
 	if d.flooded() {
 		most = shortQueue
 	}
-	if now.Sub(first.since) >= longestWait {
+	if now.Sub(first.since) >= LongestWait {
 		// Those whom as long again would not serve are told now.
 		keep := min(d.served-first.served, len(d.waiting))
 		for _, late := range d.waiting[keep:] {
