@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/draftgate/draftgate/adapters/jetstream"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/ledger"
@@ -26,9 +28,19 @@ func TestAReplicaThatIsBehindMisleadsNoReader(t *testing.T) {
 		late, key := b.Servers[0], domain.Key{Workspace: "default", ID: "g"}
 		nc := must(jetstream.External{URL: bed.URL("draftgate", late.Addr)}.Dial(slog.New(slog.DiscardHandler)))(t)
 		t.Cleanup(nc.Close)
-		s := must(jetstream.Patiently(t.Context(), nc, func(ctx context.Context) (*jetstream.Streams, error) {
-			return jetstream.Setup(ctx, nc, domain.DefaultLimits(), 0)
-		}))(t)
+		setUp := func(nc *nats.Conn) (s *jetstream.Streams) {
+			rig.Check(t, bed.Eventually(func() (err error) {
+				ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+				defer cancel()
+				s, err = jetstream.Patiently(ctx, nc, func(ctx context.Context) (*jetstream.Streams, error) {
+					return jetstream.Setup(ctx, nc, domain.DefaultLimits(), 0)
+				})
+				return err
+			}))
+			return s
+		}
+		setUp(b.Connect(t, "draftgate").Conn) // it knows of three servers, and so waits for the third
+		s := setUp(nc)
 		others := (&bed.Bed{Servers: b.Servers[1:]}).Connect(t, "draftgate")
 		subjects := map[string]string{jetstream.LedgerStream: rig.Subject("ledger", "g"), jetstream.DraftsStream: rig.Subject("frame", "g")}
 		for _, subject := range subjects { // a replica with an empty log has no vote
