@@ -15,7 +15,8 @@ import (
 // Inbox is the stream of raw events.
 type Inbox struct {
 	stream
-	shelf stream
+	shelf   stream
+	cadence cadence
 	// cutting keeps a trim from rewriting a block, and a move to the shelf from copying a
 	// message, while an erasure is at it.
 	cutting sync.Mutex
@@ -28,7 +29,10 @@ var _ engine.Inbox = (*Inbox)(nil)
 
 // Append implements engine.Inbox.
 func (in *Inbox) Append(ctx context.Context, key domain.Key, lines []byte) (uint64, error) {
-	ack, err := in.api.Publish(ctx, subject(inSubjects, key), lines)
+	to := subject(inSubjects, key)
+	in.cadence.note(to)
+	in.cadence.wait()
+	ack, err := in.api.Publish(ctx, to, lines)
 	if refusal, ok := errors.AsType[*js.APIError](err); ok {
 		return 0, domain.Errorf(domain.CodeOverloaded, "the inbox takes no more events for now (limits.inbox): %s", refusal.Description)
 	} else if errors.Is(err, nats.ErrMaxPayload) {
