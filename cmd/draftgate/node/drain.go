@@ -1,11 +1,18 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"sync/atomic"
 	"time"
 )
+
+// lastWords is how long after the drain connections are cut, so that the gateway's
+// clients learn why their streams have ended.
+const lastWords = 3 * time.Second
+
+func (n *Node) drain() time.Duration { return cmp.Or(n.opts.Drain, 5*time.Second) }
 
 // drainer counts the requests that began before the shutdown did. Until they are over
 // the listener stays open, so that a load balancer hears a 503 and a cancel still arrives.

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -27,9 +26,7 @@ func (n *Node) mountGateway(_ context.Context, mux *http.ServeMux, api *httpapi.
 	}
 	g.Mount(mux)
 	n.shareQuotas(g)
-	// Streams end a little before their connections are cut, so that clients learn why.
-	drain := cmp.Or(n.opts.Drain, 5*time.Second)
-	context.AfterFunc(api.Serving, func() { time.AfterFunc(drain-drain/5, g.Interrupt) })
+	context.AfterFunc(api.Serving, func() { time.AfterFunc(n.drain(), g.Interrupt) })
 	n.onClose(g.Close)
 	return nil
 }

@@ -240,7 +240,7 @@ func (n *Node) serveHTTP(listener net.Listener, handler *drainer) {
 		}
 	}()
 	n.onClose(func() {
-		within(cmp.Or(n.opts.Drain, 5*time.Second), func(ctx context.Context) {
+		within(n.drain()+lastWords, func(ctx context.Context) {
 			server.SetKeepAlivesEnabled(false)
 			if handler.wait(ctx); server.Shutdown(ctx) != nil {
 				_ = server.Close() // what still runs is cut, and ends as interrupted
