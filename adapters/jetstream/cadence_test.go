@@ -10,7 +10,8 @@ import (
 
 // trickle sends for two seconds from each of several generations, out of step, and
 // returns the moments at which those of the last second went on and the longest wait.
-func trickle(c *cadence, generations int, gap time.Duration) (moments int, longest time.Duration) {
+func trickle(c *cadence, generations int) (moments int, longest time.Duration) {
+	const gap = 20 * time.Millisecond
 	var mu sync.Mutex
 	var all sync.WaitGroup
 	began, seen := time.Now(), map[time.Duration]bool{}
@@ -34,7 +35,7 @@ func trickle(c *cadence, generations int, gap time.Duration) (moments int, longe
 
 func TestManySlowStreamsShareABeat(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		if moments, longest := trickle(new(cadence), 64, 20*time.Millisecond); moments > 260 || longest > maxBeat {
+		if moments, longest := trickle(new(cadence), 64); moments > 260 || longest > maxBeat {
 			t.Errorf("3,200 events went on at %d moments, and one waited %v", moments, longest)
 		}
 	})
@@ -42,7 +43,7 @@ func TestManySlowStreamsShareABeat(t *testing.T) {
 
 func TestAFewStreamsNeverWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		if _, longest := trickle(new(cadence), minStreams-1, 20*time.Millisecond); longest > 0 {
+		if _, longest := trickle(new(cadence), minStreams-1); longest > 0 {
 			t.Errorf("an event waited %v", longest)
 		}
 	})
@@ -66,7 +67,7 @@ func TestAProducerWhoAwaitsEachAnswerEndsTheBeat(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var c cadence
 		var others sync.WaitGroup
-		others.Go(func() { trickle(&c, 64, 20*time.Millisecond) })
+		others.Go(func() { trickle(&c, 64) })
 		defer others.Wait()
 		time.Sleep(time.Second)
 		var waited time.Duration
@@ -86,7 +87,7 @@ func TestAProducerWhoAwaitsEachAnswerEndsTheBeat(t *testing.T) {
 func TestTheBeatEndsWithTheTraffic(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var c cadence
-		trickle(&c, 64, 20*time.Millisecond)
+		trickle(&c, 64)
 		time.Sleep(3 * period)
 		at := time.Now()
 		c.wait()
