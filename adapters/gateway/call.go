@@ -14,7 +14,7 @@ import (
 	"github.com/draftgate/draftgate/adapters/access"
 	"github.com/draftgate/draftgate/adapters/dialect"
 	"github.com/draftgate/draftgate/adapters/gateway/prompt"
-	"github.com/draftgate/draftgate/adapters/httpapi"
+	"github.com/draftgate/draftgate/adapters/httpio"
 	"github.com/draftgate/draftgate/adapters/upstream"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/callout"
@@ -104,7 +104,7 @@ func (c *call) read() error {
 	default:
 		return domain.Errorf(domain.CodeInvalid, "the Content-Encoding %.32q is not supported; send gzip or none", encoding)
 	}
-	data, err := httpapi.ReadBody(c.w, body, c.r.ContentLength, c.Engine.Bodies.Share(c.r.Context()), c.Limits.Request, "request")
+	data, err := httpio.ReadBody(c.w, body, c.r.ContentLength, c.Engine.Bodies.Share(c.r.Context()), c.Limits.Request, "request")
 	if err != nil {
 		return err
 	}

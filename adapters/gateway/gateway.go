@@ -21,7 +21,7 @@ import (
 	"github.com/draftgate/draftgate/adapters/access"
 	"github.com/draftgate/draftgate/adapters/dialect"
 	"github.com/draftgate/draftgate/adapters/gateway/reply"
-	"github.com/draftgate/draftgate/adapters/httpapi"
+	"github.com/draftgate/draftgate/adapters/httpio"
 	"github.com/draftgate/draftgate/adapters/upstream"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/engine"
@@ -171,7 +171,7 @@ func (c *call) explain(err error) *reply.Problem {
 	if public.Code == domain.CodeInternal && c.r.Context().Err() == nil {
 		c.Log.Error("a request failed", "route", c.r.Pattern, "error", err)
 	}
-	p := &reply.Problem{Status: httpapi.Status(public.Code), Code: string(public.Code), Message: public.Message}
+	p := &reply.Problem{Status: httpio.Status(public.Code), Code: string(public.Code), Message: public.Message}
 	if public.Code == domain.CodeOverloaded || public.Code == domain.CodeUnavailable {
 		p.Retry, p.Wait = true, time.Second
 	}
@@ -180,7 +180,7 @@ func (c *call) explain(err error) *reply.Problem {
 
 func (c *call) refuse(err error) {
 	if !c.received {
-		defer httpapi.DiscardBody(c.w, c.r)()
+		defer httpio.DiscardBody(c.w, c.r)()
 	}
 	p, header := c.explain(err), c.w.Header()
 	header.Set("X-Should-Retry", strconv.FormatBool(p.Retry))

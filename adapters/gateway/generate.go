@@ -12,6 +12,7 @@ import (
 
 	"github.com/draftgate/draftgate/adapters/dialect"
 	"github.com/draftgate/draftgate/adapters/gateway/reply"
+	"github.com/draftgate/draftgate/adapters/httpio"
 	"github.com/draftgate/draftgate/adapters/upstream"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/engine"
@@ -227,7 +228,7 @@ func (x *exchange) relayFrames(frames *dialect.Reader, place *position) *domain.
 // frames thus costs one write.
 func (x *exchange) watch(body io.Reader) io.Reader {
 	share := x.Engine.Bodies.Share(x.ctx)
-	return readerFunc(func(p []byte) (int, error) {
+	return httpio.ReaderFunc(func(p []byte) (int, error) {
 		if err := x.relay.HoldBuffer(share, p); err != nil {
 			return 0, err
 		}
@@ -239,10 +240,6 @@ func (x *exchange) watch(body io.Reader) io.Reader {
 		return n, err
 	})
 }
-
-type readerFunc func([]byte) (int, error)
-
-func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 // answer gives the client what the decision allows, or else the error instead. The
 // error that it returns is for a response that has not begun.

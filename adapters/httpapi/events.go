@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/draftgate/draftgate/adapters/httpio"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/event"
 )
@@ -27,7 +28,7 @@ func (a *API) events(c *call) error {
 	}
 	if err != nil {
 		if !in.whole && c.r.ContentLength < 0 {
-			defer discardRest(c.w, c.r, lingerOnStream)()
+			defer httpio.DiscardStream(c.w, c.r)()
 		}
 		a.refuse(c, err)
 		return nil
@@ -66,7 +67,7 @@ func (in *intake) read() error {
 		return err
 	}
 	limit := in.api.Limits.Event
-	batches := bufio.NewScanner(readerFunc(func(p []byte) (int, error) {
+	batches := bufio.NewScanner(httpio.ReaderFunc(func(p []byte) (int, error) {
 		if err := in.share.HoldBuffer(p, limit); err != nil {
 			return 0, err
 		}
@@ -155,7 +156,3 @@ func atLine(number int, err error) error {
 	}
 	return err
 }
-
-type readerFunc func([]byte) (int, error)
-
-func (f readerFunc) Read(p []byte) (int, error) { return f(p) }

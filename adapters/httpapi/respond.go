@@ -9,30 +9,14 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/draftgate/draftgate/adapters/httpio"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/event"
 )
 
-var statuses = map[domain.Code]int{
-	domain.CodeInvalid:       http.StatusBadRequest,
-	domain.CodeMalformed:     http.StatusBadRequest,
-	domain.CodeUnknownPolicy: http.StatusBadRequest,
-	domain.CodeUnauthorized:  http.StatusUnauthorized,
-	domain.CodeForbidden:     http.StatusForbidden,
-	domain.CodeNotFound:      http.StatusNotFound,
-	domain.CodeConflict:      http.StatusConflict,
-	domain.CodeGone:          http.StatusGone,
-	domain.CodeLimit:         http.StatusRequestEntityTooLarge,
-	domain.CodeOverloaded:    http.StatusTooManyRequests,
-	domain.CodeUnavailable:   http.StatusServiceUnavailable,
-}
-
-// Status is the HTTP status of an error code.
-func Status(code domain.Code) int { return cmp.Or(statuses[code], http.StatusInternalServerError) }
-
 func (a *API) refuse(c *call, err error) {
 	if c.w.Header().Get("Connection") == "" && (c.r.ContentLength > 0 || domain.Is(err, domain.CodeLimit)) {
-		defer DiscardBody(c.w, c.r)()
+		defer httpio.DiscardBody(c.w, c.r)()
 	} else if c.r.ContentLength < 0 {
 		// Otherwise net/http would wait for the rest of a streamed body before it answers.
 		c.w.Header().Set("Connection", "close")
@@ -50,7 +34,7 @@ func (a *API) refuse(c *call, err error) {
 			a.Log.Error("a request failed", "route", c.r.Pattern, "error", err)
 		}
 	}
-	_ = c.respond(Status(public.Code), map[string]*domain.Error{"error": public})
+	_ = c.respond(httpio.Status(public.Code), map[string]*domain.Error{"error": public})
 }
 
 // respond returns an error only if nothing has been written.
@@ -100,7 +84,7 @@ func (c *call) decode(into any, limit int) error {
 	if err := control.SetReadDeadline(time.Now().Add(readTimeout)); err != nil {
 		return err
 	}
-	body, err := ReadBody(c.w, c.r.Body, c.r.ContentLength, c.share, limit, "event")
+	body, err := httpio.ReadBody(c.w, c.r.Body, c.r.ContentLength, c.share, limit, "event")
 	if limit == maxSmallBody && domain.Is(err, domain.CodeLimit) {
 		return domain.Errorf(domain.CodeLimit, "the body is larger than %d bytes", limit) // which is no setting
 	} else if err != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/draftgate/draftgate/adapters/dialect"
+	"github.com/draftgate/draftgate/adapters/httpio"
 	"github.com/draftgate/draftgate/domain"
 )
 
@@ -37,7 +38,7 @@ func (a *API) stream(c *call) error {
 		}
 	}()
 	whole := false
-	end, err := dialect.Read(name, readerFunc(func(p []byte) (int, error) {
+	end, err := dialect.Read(name, httpio.ReaderFunc(func(p []byte) (int, error) {
 		if err := feed.HoldBuffer(c.share, p); err != nil {
 			return 0, err
 		}
@@ -62,7 +63,7 @@ func (a *API) stream(c *call) error {
 	// The request's context ends with a broken read, but the client may still listen.
 	view, err := feed.Decided(context.WithoutCancel(c.r.Context()))
 	if !whole {
-		defer discardRest(c.w, c.r, lingerOnStream)()
+		defer httpio.DiscardStream(c.w, c.r)()
 	}
 	if err == nil {
 		err = c.respond(http.StatusOK, view)

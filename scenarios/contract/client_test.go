@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/draftgate/draftgate/adapters/httpapi"
+	"github.com/draftgate/draftgate/adapters/httpio"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/scenarios/bank"
 	"github.com/draftgate/draftgate/scenarios/rig"
@@ -144,7 +144,7 @@ func (d *documents) holdResponse(what string, op element, reply rig.Reply) {
 	d.met[listed.place] = true
 	codes, code := response.get("x-codes"), reply.Get("error.code").Str
 	if response.value == nil || listed.value == nil && reply.OK() ||
-		codes.value != nil && (!slices.Contains(codes.texts(), code) || httpapi.Status(domain.Code(code)) != reply.Status) {
+		codes.value != nil && (!slices.Contains(codes.texts(), code) || httpio.Status(domain.Code(code)) != reply.Status) {
 		d.Errorf(`%s: the status, or its code %q, is not described: add %q to the "responses" of schemas/%s`, what, code, status, op.place)
 		return
 	}

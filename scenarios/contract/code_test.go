@@ -18,6 +18,7 @@ import (
 
 	"github.com/draftgate/draftgate/adapters/gateway"
 	"github.com/draftgate/draftgate/adapters/httpapi"
+	"github.com/draftgate/draftgate/adapters/httpio"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/catalog"
@@ -126,7 +127,7 @@ func TestTheEnumsAreTheCodes(t *testing.T) {
 		}
 	}
 	for _, code := range d.at(codes + "/enum").texts() {
-		status := strconv.Itoa(httpapi.Status(domain.Code(code)))
+		status := strconv.Itoa(httpio.Status(domain.Code(code)))
 		response := d.response(d.at("openapi.json#/components"), status)
 		if !slices.Contains(response.get("x-codes").texts(), code) {
 			t.Errorf(`the code %s comes with %s: add it to the "x-codes" of that status in schemas/openapi.json#/components/responses`, code, status)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/draftgate/draftgate/adapters/httpapi"
+	"github.com/draftgate/draftgate/adapters/httpio"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/scenarios/rig"
 )
@@ -37,7 +37,7 @@ func TestTheReferenceHasEveryErrorCode(t *testing.T) {
 		t.Fatal("the schema lists no codes")
 	}
 	for _, code := range codes {
-		if row := fmt.Sprintf("| `%s` | %d |", code.Str, httpapi.Status(domain.Code(code.Str))); !strings.Contains(string(read(t, reference)), row) {
+		if row := fmt.Sprintf("| `%s` | %d |", code.Str, httpio.Status(domain.Code(code.Str))); !strings.Contains(string(read(t, reference)), row) {
 			t.Errorf("%s lacks the row %s", reference, row)
 		}
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/draftgate/draftgate/adapters/console"
 	"github.com/draftgate/draftgate/adapters/datadir"
 	"github.com/draftgate/draftgate/adapters/httpapi"
+	"github.com/draftgate/draftgate/adapters/httpio"
 	"github.com/draftgate/draftgate/adapters/jetstream"
 	"github.com/draftgate/draftgate/adapters/webhook"
 	"github.com/draftgate/draftgate/domain/engine"
@@ -228,7 +229,7 @@ func (n *Node) serveHTTP(listener net.Listener, handler *drainer) {
 		Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(n.opts.Log.Handler(), slog.LevelWarn),
 	}
-	listener = httpapi.Bound(server, listener.(*net.TCPListener), httpapi.MostConnections(n.opts.Config.Limits))
+	listener = httpio.Bound(server, listener.(*net.TCPListener), httpio.MostConnections(n.opts.Config.Limits))
 	scheme, serve := "http://", server.Serve
 	if server.TLSConfig = n.tlsConfig(); server.TLSConfig != nil {
 		scheme, serve = "https://", func(l net.Listener) error { return server.ServeTLS(l, "", "") }

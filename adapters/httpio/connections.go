@@ -1,12 +1,15 @@
-package httpapi
+package httpio
 
 import (
 	"container/list"
 	"context"
 	"crypto/tls"
+	"io"
 	"net"
 	"net/http"
+	"strconv"
 	"sync"
+	"time"
 
 	"github.com/draftgate/draftgate/domain"
 )
@@ -44,7 +47,8 @@ type connection struct {
 
 type surplusKey struct{}
 
-var errSurplus = domain.Errorf(domain.CodeOverloaded, "the server is overloaded: it has too many connections; try again shortly")
+const surplusAnswer = `{"error":{"code":"` + string(domain.CodeOverloaded) +
+	`","message":"the server is overloaded: it has too many connections; try again shortly"}}` + "\n"
 
 // Bound sets up a server to hold at most so many connections of the listener that it returns.
 func Bound(server *http.Server, listener *net.TCPListener, most int) net.Listener {
@@ -67,9 +71,13 @@ func Bound(server *http.Server, listener *net.TCPListener, most int) net.Listene
 			next.ServeHTTP(w, r)
 			return
 		}
-		defer discardRest(w, r, lingerOnStream)()
+		defer DiscardStream(w, r)()
 		w.Header().Set("Retry-After", "1")
-		_ = (&call{w: w, r: r}).respond(http.StatusTooManyRequests, map[string]error{"error": errSurplus})
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Content-Length", strconv.Itoa(len(surplusAnswer)))
+		w.WriteHeader(http.StatusTooManyRequests)
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(lingerOnBody)) // fails only if the client has gone
+		_, _ = io.WriteString(w, surplusAnswer)
 	})
 	return l
 }

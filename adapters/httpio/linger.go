@@ -1,4 +1,4 @@
-package httpapi
+package httpio
 
 import (
 	"io"
@@ -23,6 +23,11 @@ func DiscardBody(w http.ResponseWriter, r *http.Request) (answered func()) {
 		return func() {}
 	}
 	return discardRest(w, r, lingerOnBody)
+}
+
+// DiscardStream is DiscardBody for a body that its client relays as it comes.
+func DiscardStream(w http.ResponseWriter, r *http.Request) (answered func()) {
+	return discardRest(w, r, lingerOnStream)
 }
 
 // discardRest prepares for an answer that comes before the end of the body.

@@ -1,4 +1,4 @@
-package httpapi
+package httpio
 
 import (
 	"errors"
@@ -22,7 +22,7 @@ func ReadBody(w http.ResponseWriter, body io.ReadCloser, declared int64, share *
 	}
 	var size int64
 	body = http.MaxBytesReader(w, body, int64(limit))
-	data, err := io.ReadAll(readerFunc(func(p []byte) (int, error) {
+	data, err := io.ReadAll(ReaderFunc(func(p []byte) (int, error) {
 		n, err := body.Read(p)
 		// In steps, since each costs a little.
 		if size += int64(n); size > declared {
@@ -39,3 +39,8 @@ func ReadBody(w http.ResponseWriter, body io.ReadCloser, declared int64, share *
 	}
 	return data, err
 }
+
+// ReaderFunc is a reader that does something at each read of a body.
+type ReaderFunc func([]byte) (int, error)
+
+func (f ReaderFunc) Read(p []byte) (int, error) { return f(p) }

@@ -1,4 +1,4 @@
-package httpapi_test
+package httpio_test
 
 import (
 	"bufio"
@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/draftgate/draftgate/adapters/httpapi"
+	"github.com/draftgate/draftgate/adapters/httpio"
 )
 
 type peer struct {
@@ -47,7 +47,7 @@ func TestConnectionsAreBounded(t *testing.T) {
 		t.Fatal(err)
 	}
 	server := &http.Server{Handler: http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})}
-	bounded, idle := httpapi.Bound(server, listener, 3), make(chan struct{}, 10)
+	bounded, idle := httpio.Bound(server, listener, 3), make(chan struct{}, 10)
 	track := server.ConnState
 	server.ConnState = func(c net.Conn, state http.ConnState) {
 		if track(c, state); state == http.StateIdle {
