@@ -2,17 +2,15 @@ package httpapi
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/action"
-	"github.com/draftgate/draftgate/domain/event"
 	"github.com/draftgate/draftgate/domain/generation"
 	"github.com/draftgate/draftgate/domain/strictjson"
 	"github.com/draftgate/draftgate/projections/results"
@@ -20,20 +18,6 @@ import (
 
 func (c *call) action() action.Ref {
 	return action.Ref{Workspace: c.caller.Workspace, ID: c.r.PathValue("id")}
-}
-
-const maxNote = 4 << 10
-
-// by says who makes a decision: the key, and the person whom its holder names.
-func (c *call) by(note string) (generation.By, error) {
-	actor := strings.TrimSpace(c.r.Header.Get("Draftgate-Actor"))
-	switch {
-	case len(actor) > event.MaxLabel || !utf8.ValidString(actor):
-		return generation.By{}, domain.Errorf(domain.CodeInvalid, "Draftgate-Actor must be at most %d bytes of UTF-8", event.MaxLabel)
-	case len(note) > maxNote:
-		return generation.By{}, domain.Errorf(domain.CodeInvalid, "a note or a reason must be at most %d bytes", maxNote)
-	}
-	return generation.By{Key: c.caller.Name, Actor: actor, Note: note}, nil
 }
 
 func (a *API) listActions(c *call) (err error) {
@@ -130,18 +114,10 @@ func (a *API) actionsOf(c *call, q results.ActionQuery, wait time.Duration) ([]a
 }
 
 func (a *API) showAction(c *call) error {
-	p := c.params()
-	wait := p.wait()
-	if p.err != nil {
-		return p.err
-	}
-	ctx, done := a.patient(c)
-	defer done()
-	found, err := a.Engine.Actions.Action(ctx, c.action(), wait)
-	if err != nil {
-		return err
-	}
-	return c.respond(http.StatusOK, found.Public())
+	return a.longPoll(c, func(ctx context.Context, wait time.Duration) (any, error) {
+		found, err := a.Engine.Actions.Action(ctx, c.action(), wait)
+		return found.Public(), err
+	})
 }
 
 // decision is the body of approve, deny and compensate.
@@ -164,10 +140,7 @@ func (a *API) decide(c *call, body any, note *string, command func(generation.By
 		return err
 	}
 	after, err := a.Engine.Actions.Act(c.r.Context(), c.action(), cmd)
-	if err != nil {
-		return err
-	}
-	return c.respond(http.StatusOK, after.Public())
+	return c.respondWith(http.StatusOK, after.Public(), err)
 }
 
 func (a *API) approve(c *call) error {

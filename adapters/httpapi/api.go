@@ -1,4 +1,5 @@
-// Package httpapi serves draftgate's own HTTP API.
+// Package httpapi serves draftgate's own HTTP API. The table in routes.go names each
+// route's handler and who may call it; the handlers are in a file for each topic.
 package httpapi
 
 import (
@@ -104,4 +105,17 @@ func (a *API) patient(c *call) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(c.r.Context())
 	stop := context.AfterFunc(a.Serving, cancel)
 	return ctx, func() { stop(); cancel() }
+}
+
+// longPoll answers with what get finds, which may take as long as ?wait= allows.
+func (a *API) longPoll(c *call, get func(ctx context.Context, wait time.Duration) (any, error)) error {
+	p := c.params()
+	wait := p.wait()
+	if p.err != nil {
+		return p.err
+	}
+	ctx, done := a.patient(c)
+	defer done()
+	found, err := get(ctx, wait)
+	return c.respondWith(http.StatusOK, found, err)
 }

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/audit"
 	"github.com/draftgate/draftgate/domain/ledger"
 )
@@ -44,10 +43,6 @@ func (a *API) streamLedger(c *call, filter audit.Filter) error {
 	}
 	return nil
 }
-
-type callWriter struct{ c *call }
-
-func (w callWriter) Write(data []byte) (int, error) { return len(data), w.c.write(data) }
 
 // readMended hands over the ledger at least up to last, with bare records in the places
 // of erased ones. Of a hole that no tombstone fills it gives the last place, with no data.
@@ -90,16 +85,4 @@ func (a *API) readMended(ctx context.Context, last uint64, each func(ledger.Entr
 		}
 	}
 	return fill(last + 1)
-}
-
-// registerRecords serves the chain of an action's register.
-func (a *API) registerRecords(c *call) error {
-	ref := action.Ref{Workspace: c.caller.Workspace, ID: c.r.PathValue("id")}
-	entries, err := a.Engine.Actions.Records(c.r.Context(), ref)
-	if err != nil {
-		return err
-	} else if len(entries) == 0 {
-		return action.NotFound(ref.ID)
-	}
-	return c.respondLines(entries)
 }

@@ -14,10 +14,7 @@ func (a *API) erase(c *call) error {
 		return err
 	}
 	view, err := a.Eraser.Generation(c.r.Context(), c.key, by)
-	if err != nil {
-		return err
-	}
-	return c.respond(http.StatusOK, view)
+	return c.respondWith(http.StatusOK, view, err)
 }
 
 func (a *API) erasePrincipal(c *call) error {
@@ -35,8 +32,5 @@ func (a *API) erasePrincipal(c *call) error {
 		return err
 	}
 	ids, err := a.Eraser.Principal(c.r.Context(), c.caller.Workspace, body.Principal, by)
-	if err != nil {
-		return err
-	}
-	return c.respond(http.StatusOK, map[string][]string{"erased": ids})
+	return c.respondWith(http.StatusOK, map[string][]string{"erased": ids}, err)
 }

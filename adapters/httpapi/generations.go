@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"time"
 
@@ -57,18 +58,9 @@ func (a *API) begin(c *call, fields event.Open) (view generation.View, created b
 }
 
 func (a *API) show(c *call) error {
-	p := c.params()
-	wait := p.wait()
-	if p.err != nil {
-		return p.err
-	}
-	ctx, done := a.patient(c)
-	defer done()
-	view, err := a.Engine.View(ctx, c.key, wait)
-	if err != nil {
-		return err
-	}
-	return c.respond(http.StatusOK, view)
+	return a.longPoll(c, func(ctx context.Context, wait time.Duration) (any, error) {
+		return a.Engine.View(ctx, c.key, wait)
+	})
 }
 
 func (a *API) cancel(c *call) error {
@@ -88,10 +80,7 @@ func (a *API) cancel(c *call) error {
 
 func (a *API) history(c *call) error {
 	state, err := a.Engine.State(c.r.Context(), c.key)
-	if err != nil {
-		return err
-	}
-	return c.respond(http.StatusOK, map[string]any{"transitions": state.History, "versions": state.Revisions})
+	return c.respondWith(http.StatusOK, map[string]any{"transitions": state.History, "versions": state.Revisions}, err)
 }
 
 func (a *API) list(c *call) (err error) {

@@ -79,10 +79,7 @@ func (a *API) testPolicy(c *call) error {
 	}
 	body.Sample.Text = *body.Text
 	result, err := trial.Test(p, body.Sample, a.Limits)
-	if err != nil {
-		return err
-	}
-	return c.respond(http.StatusOK, result)
+	return c.respondWith(http.StatusOK, result, err)
 }
 
 func (a *API) evaluatePolicy(c *call) error {
@@ -107,8 +104,5 @@ func (a *API) evaluatePolicy(c *call) error {
 		return err
 	}
 	report, err := trial.Evaluate(p, body.Stage, rows, c.r.Context().Err)
-	if err != nil {
-		return err
-	}
-	return c.respond(http.StatusOK, report)
+	return c.respondWith(http.StatusOK, report, err)
 }

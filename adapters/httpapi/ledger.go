@@ -6,8 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/generation"
-	"github.com/draftgate/draftgate/domain/ledger"
 )
 
 // committed serves the feed.
@@ -43,12 +43,14 @@ func (a *API) records(c *call) error {
 	return c.respondLines(entries)
 }
 
-func (c *call) respondLines(entries []ledger.Entry) error {
-	var lines []byte
-	for _, e := range entries {
-		lines = e.AppendLine(lines)
+// registerRecords serves the chain of an action's register.
+func (a *API) registerRecords(c *call) error {
+	ref := c.action()
+	entries, err := a.Engine.Actions.Records(c.r.Context(), ref)
+	if err != nil {
+		return err
+	} else if len(entries) == 0 {
+		return action.NotFound(ref.ID)
 	}
-	c.w.Header().Set("Content-Type", "application/x-ndjson")
-	_ = c.write(lines) // the client has gone
-	return nil
+	return c.respondLines(entries)
 }

@@ -1,12 +1,7 @@
 package httpapi
 
 import (
-	"errors"
-	"slices"
-	"strings"
-
 	"github.com/draftgate/draftgate/adapters/access"
-	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/guard"
 	"github.com/draftgate/draftgate/projections/results"
 )
@@ -32,17 +27,4 @@ func (a *API) matches(c *call) error {
 		}
 	}
 	return c.respondPage("matches", page, next)
-}
-
-func idParam(p *params, name string) string {
-	return param(p, name, "1 to 128 of A-Z, a-z, 0-9, _ and -", func(text string) (string, error) { return text, domain.CheckID(name, text) })
-}
-
-func wordParam(p *params, name string, words ...string) string {
-	return param(p, name, "one of "+strings.Join(words, ", "), func(text string) (string, error) {
-		if !slices.Contains(words, text) {
-			return "", errors.ErrUnsupported
-		}
-		return text, nil
-	})
 }

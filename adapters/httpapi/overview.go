@@ -21,8 +21,5 @@ func (a *API) overview(c *call) error {
 	}
 	now := time.Now().UTC()
 	overview, err := a.Results.Overview(c.r.Context(), c.caller.Workspace, now.Add(-cmp.Or(window, time.Hour)), now)
-	if err != nil {
-		return err
-	}
-	return c.respond(http.StatusOK, overview)
+	return c.respondWith(http.StatusOK, overview, err)
 }

@@ -2,8 +2,11 @@ package httpapi
 
 import (
 	"cmp"
+	"errors"
 	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/draftgate/draftgate/domain"
@@ -57,5 +60,18 @@ func (p *params) wait() time.Duration {
 func (p *params) time(name string) time.Time {
 	return param(p, name, "a time such as 2030-01-31T09:00:00Z, with any + written as %2B", func(text string) (time.Time, error) {
 		return time.Parse(time.RFC3339, text)
+	})
+}
+
+func idParam(p *params, name string) string {
+	return param(p, name, "1 to 128 of A-Z, a-z, 0-9, _ and -", func(text string) (string, error) { return text, domain.CheckID(name, text) })
+}
+
+func wordParam(p *params, name string, words ...string) string {
+	return param(p, name, "one of "+strings.Join(words, ", "), func(text string) (string, error) {
+		if !slices.Contains(words, text) {
+			return "", errors.ErrUnsupported
+		}
+		return text, nil
 	})
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/draftgate/draftgate/adapters/httpio"
 	"github.com/draftgate/draftgate/domain"
-	"github.com/draftgate/draftgate/domain/event"
+	"github.com/draftgate/draftgate/domain/ledger"
 )
 
 func (a *API) refuse(c *call, err error) {
@@ -75,25 +75,25 @@ func (c *call) write(data []byte) error {
 	return err
 }
 
-// readTimeout is how long a client may take to send a body that is not a stream.
-const readTimeout = time.Minute
+// respondWith answers with what a call returned, unless that failed.
+func (c *call) respondWith(status int, body any, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.respond(status, body)
+}
 
-// decode reads a JSON body strictly. An empty one leaves into as it is.
-func (c *call) decode(into any, limit int) error {
-	control := http.NewResponseController(c.w)
-	if err := control.SetReadDeadline(time.Now().Add(readTimeout)); err != nil {
-		return err
+// callWriter gives each write its own deadline.
+type callWriter struct{ c *call }
+
+func (w callWriter) Write(data []byte) (int, error) { return len(data), w.c.write(data) }
+
+func (c *call) respondLines(entries []ledger.Entry) error {
+	var lines []byte
+	for _, e := range entries {
+		lines = e.AppendLine(lines)
 	}
-	body, err := httpio.ReadBody(c.w, c.r.Body, c.r.ContentLength, c.share, limit, "event")
-	if limit == maxSmallBody && domain.Is(err, domain.CodeLimit) {
-		return domain.Errorf(domain.CodeLimit, "the body is larger than %d bytes", limit) // which is no setting
-	} else if err != nil {
-		return err
-	}
-	if body = event.Trim(body); len(body) > 0 {
-		if err := json.Unmarshal(body, into, json.RejectUnknownMembers(true)); err != nil {
-			return domain.Errorf(domain.CodeInvalid, "in the body, %s", event.Explain(err))
-		}
-	}
-	return control.SetReadDeadline(time.Time{})
+	c.w.Header().Set("Content-Type", "application/x-ndjson")
+	_ = c.write(lines) // the client has gone
+	return nil
 }

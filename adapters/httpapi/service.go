@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"io/fs"
 	"net/http"
+	"runtime"
+	"runtime/pprof"
 
 	"github.com/draftgate/draftgate/domain"
 )
@@ -42,5 +44,14 @@ func (a *API) schema(c *call) error {
 		return domain.Errorf(domain.CodeNotFound, "there is no schema %.80q; there are %v", name, names)
 	}
 	http.ServeFileFS(c.w, c.r, a.Schemas, name)
+	return nil
+}
+
+// heap says which code holds the live memory. A profile has sizes and the names of
+// functions, and nothing of what the memory holds.
+func (a *API) heap(c *call) error {
+	runtime.GC() // a profile is as old as the last collection
+	c.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_ = pprof.Lookup("heap").WriteTo(callWriter{c}, 1) // fails only if the caller has left
 	return nil
 }

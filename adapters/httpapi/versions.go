@@ -51,8 +51,5 @@ func (a *API) retract(c *call) error {
 		return err
 	}
 	view, err := a.Engine.Retract(c.r.Context(), c.key, body.Version, by)
-	if err != nil {
-		return err
-	}
-	return c.respond(http.StatusOK, view)
+	return c.respondWith(http.StatusOK, view, err)
 }
