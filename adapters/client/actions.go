@@ -2,12 +2,9 @@ package client
 
 import (
 	"context"
-	"errors"
 	"iter"
-	"maps"
 	"net/http"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/draftgate/draftgate/domain"
@@ -52,10 +49,7 @@ func (c *Client) WaitAction(ctx context.Context, id string) (a action.Action, er
 	r := get("v1", "actions", id)
 	r.query = map[string]string{"wait": longPoll}
 	for err == nil && !a.AtRest() {
-		err = c.retry(ctx, func() (err error) {
-			a, err = call[action.Action](ctx, c, r)
-			return err
-		})
+		a, err = insist[action.Action](ctx, c, r)
 	}
 	return a, err
 }
@@ -110,32 +104,4 @@ type decision struct {
 func (c *Client) decide(ctx context.Context, id, verb string, by By, body decision) (action.Action, error) {
 	body.Note = by.Note
 	return call[action.Action](ctx, c, post("v1", "actions", id, verb).from(by.Actor, body))
-}
-
-// pages yields the items that a list has under a name, following its cursors.
-func pages[T any](ctx context.Context, c *Client, r request, name string) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		r := r
-		r.query = maps.Clone(r.query)
-		for {
-			var items []T
-			var next string
-			page, err := call[map[string]jsontext.Value](ctx, c, r)
-			if err == nil {
-				err = errors.Join(json.Unmarshal(page[name], &items), json.Unmarshal(page["next"], &next))
-			}
-			if err != nil {
-				yield(*new(T), err)
-				return
-			}
-			for _, item := range items {
-				if !yield(item, nil) {
-					return
-				}
-			}
-			if r.query["after"] = next; next == "" {
-				return
-			}
-		}
-	}
 }

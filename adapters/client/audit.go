@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"strconv"
 	"time"
 
 	"github.com/draftgate/draftgate/domain/ledger"
@@ -18,20 +17,12 @@ type Selection struct {
 // ledger had reached when it began, which it also returns.
 func (c *Client) Export(ctx context.Context, s Selection, each func(line []byte, last uint64) error) (last uint64, err error) {
 	r := get("v1", "audit", "export")
-	r.query = map[string]string{"principal": s.Principal}
-	for name, t := range map[string]time.Time{"since": s.Since, "until": s.Until} {
-		if !t.IsZero() {
-			r.query[name] = t.Format(time.RFC3339Nano)
-		}
-	}
-	resp, err := c.send(ctx, r)
+	r.query = map[string]string{"principal": s.Principal, "since": moment(s.Since), "until": moment(s.Until)}
+	resp, last, err := c.download(ctx, r)
 	if err != nil {
 		return 0, err
 	}
 	defer resp.Body.Close()
-	if last, err = strconv.ParseUint(resp.Header.Get("Draftgate-Last-Seq"), 10, 64); err != nil {
-		return 0, c.foreign(resp)
-	}
 	return last, c.readLines(ctx, resp, func(line []byte) error { return each(line, last) })
 }
 

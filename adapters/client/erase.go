@@ -8,12 +8,8 @@ import (
 
 // Erase removes a generation's content, and returns what is left once it is gone. It
 // is safe to repeat.
-func (c *Client) Erase(ctx context.Context, id string) (view generation.View, err error) {
-	err = c.retry(ctx, func() (err error) {
-		view, err = call[generation.View](ctx, c, post("v1", "generations", id, "erase"))
-		return err
-	})
-	return view, err
+func (c *Client) Erase(ctx context.Context, id string) (generation.View, error) {
+	return insist[generation.View](ctx, c, post("v1", "generations", id, "erase"))
 }
 
 // Erasure has the ids of the generations that one request has erased.

@@ -7,7 +7,6 @@ import (
 	"iter"
 	"net/http"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/draftgate/draftgate/adapters/dialect"
@@ -102,10 +101,7 @@ func (c *Client) Wait(ctx context.Context, id string) (view generation.View, err
 	r := get("v1", "generations", id)
 	r.query = map[string]string{"wait": longPoll}
 	for err == nil && !view.State.Decided() {
-		err = c.retry(ctx, func() (err error) {
-			view, err = call[generation.View](ctx, c, r)
-			return err
-		})
+		view, err = insist[generation.View](ctx, c, r)
 	}
 	return view, err
 }
@@ -136,39 +132,10 @@ type Filter struct {
 // List yields generations without their drafts, newest first, and fetches pages as
 // they are needed. An error is the last thing yielded.
 func (c *Client) List(ctx context.Context, f Filter) iter.Seq2[generation.View, error] {
-	return func(yield func(generation.View, error) bool) {
-		r := get("v1", "generations")
-		r.query = map[string]string{
-			"state": string(f.State), "session": f.Session, "principal": f.Principal, "operation": f.Operation,
-			"since": moment(f.Since), "until": moment(f.Until),
-		}
-		if f.PageSize > 0 {
-			r.query["limit"] = strconv.Itoa(f.PageSize)
-		}
-		for {
-			page, err := call[struct {
-				Generations []generation.View `json:"generations"`
-				Next        string            `json:"next"`
-			}](ctx, c, r)
-			if err != nil {
-				yield(generation.View{}, err)
-				return
-			}
-			for _, view := range page.Generations {
-				if !yield(view, nil) {
-					return
-				}
-			}
-			if r.query["after"] = page.Next; page.Next == "" {
-				return
-			}
-		}
+	r := get("v1", "generations")
+	r.query = map[string]string{
+		"state": string(f.State), "session": f.Session, "principal": f.Principal, "operation": f.Operation,
+		"since": moment(f.Since), "until": moment(f.Until), "limit": pageSize(f.PageSize),
 	}
-}
-
-func moment(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.UTC().Format(time.RFC3339Nano)
+	return pages[generation.View](ctx, c, r, "generations")
 }

@@ -2,10 +2,7 @@ package client
 
 import (
 	"context"
-	"strconv"
-	"time"
 
-	"github.com/draftgate/draftgate/domain/generation"
 	"github.com/draftgate/draftgate/domain/guard"
 	"github.com/draftgate/draftgate/domain/trial"
 )
@@ -37,42 +34,4 @@ func (c *Client) EvaluatePolicy(ctx context.Context, p Candidate, stage guard.St
 		Corpus string      `json:"corpus,omitzero"`
 	}{p, stage, corpus}
 	return call[trial.Report](ctx, c, r)
-}
-
-// Match is an entry of the matches feed.
-type Match struct {
-	ID string    `json:"id"`
-	At time.Time `json:"at"`
-	// Generation is empty for a request that made none.
-	Generation    string `json:"generation,omitzero"`
-	Policy        string `json:"policy"`
-	PolicyVersion string `json:"policy_version"`
-	generation.Match
-}
-
-// MatchFilter selects matches. Its zero fields select all.
-type MatchFilter struct {
-	Policy, Rule, Entity, Generation string
-	Action                           guard.Action
-	Stage                            guard.Stage
-	// Since is inclusive and Until exclusive.
-	Since, Until time.Time
-}
-
-// MatchPage is a stretch of the matches feed, newest first.
-type MatchPage struct {
-	Matches []Match `json:"matches"`
-	// Next is the cursor of the following page, or empty on the last.
-	Next string `json:"next"`
-}
-
-// Matches returns the page at the cursor after, or for "" the first. It has at most
-// limit matches; 0 leaves that to the server.
-func (c *Client) Matches(ctx context.Context, f MatchFilter, after string, limit int) (MatchPage, error) {
-	r := get("v1", "matches")
-	r.query = map[string]string{
-		"policy": f.Policy, "rule": f.Rule, "entity": f.Entity, "generation": f.Generation, "action": string(f.Action), "stage": string(f.Stage),
-		"since": moment(f.Since), "until": moment(f.Until), "after": after, "limit": strconv.Itoa(limit),
-	}
-	return call[MatchPage](ctx, c, r)
 }

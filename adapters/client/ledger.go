@@ -28,11 +28,7 @@ func (c *Client) Consume(ctx context.Context, after string) iter.Seq2[Batch, err
 		r := get("v1", "committed")
 		r.query = map[string]string{"after": after, "wait": longPoll}
 		for {
-			var batch Batch
-			err := c.retry(ctx, func() (err error) {
-				batch, err = call[Batch](ctx, c, r)
-				return err
-			})
+			batch, err := insist[Batch](ctx, c, r)
 			if err != nil {
 				yield(Batch{}, err)
 				return
@@ -63,14 +59,11 @@ func (c *Client) chain(ctx context.Context, r request) (entries []ledger.Entry, 
 // Ledger hands every record to each, in order. It returns the sequence number that
 // the ledger had reached when the read began, by which a missing tail shows.
 func (c *Client) Ledger(ctx context.Context, each func(ledger.Entry)) (last uint64, err error) {
-	resp, err := c.send(ctx, get("v1", "ledger"))
+	resp, last, err := c.download(ctx, get("v1", "ledger"))
 	if err != nil {
 		return 0, err
 	}
 	defer resp.Body.Close()
-	if last, err = strconv.ParseUint(resp.Header.Get("Draftgate-Last-Seq"), 10, 64); err != nil {
-		return 0, c.foreign(resp)
-	}
 	return last, c.readEntries(ctx, resp, each)
 }
 
@@ -97,4 +90,16 @@ func (c *Client) readLines(ctx context.Context, resp *http.Response, each func([
 			return err
 		}
 	}
+}
+
+// download is send for an answer that is read from the ledger, and says how far that reached.
+func (c *Client) download(ctx context.Context, r request) (resp *http.Response, last uint64, err error) {
+	if resp, err = c.send(ctx, r); err != nil {
+		return nil, 0, err
+	}
+	if last, err = strconv.ParseUint(resp.Header.Get("Draftgate-Last-Seq"), 10, 64); err != nil {
+		defer resp.Body.Close()
+		return nil, 0, c.foreign(resp)
+	}
+	return resp, last, nil
 }

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"net/http"
 )
 
 // Reloaded is what became of a reload.
@@ -13,5 +12,5 @@ type Reloaded struct {
 
 // Reload has the node that answers read its configuration again.
 func (c *Client) Reload(ctx context.Context) (Reloaded, error) {
-	return call[Reloaded](ctx, c, request{method: http.MethodPost, path: []string{"v1", "reload"}})
+	return call[Reloaded](ctx, c, post("v1", "reload"))
 }

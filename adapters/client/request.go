@@ -47,6 +47,15 @@ func call[T any](ctx context.Context, c *Client, r request) (answer T, err error
 	return answer, c.decode(ctx, resp, &answer)
 }
 
+// insist is call, repeated while the server is away or busy.
+func insist[T any](ctx context.Context, c *Client, r request) (answer T, err error) {
+	err = c.retry(ctx, func() (err error) {
+		answer, err = call[T](ctx, c, r)
+		return err
+	})
+	return answer, err
+}
+
 func (c *Client) decode(ctx context.Context, resp *http.Response, into any) error {
 	data, err := io.ReadAll(resp.Body)
 	if err != nil {

@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"os"
-	"text/tabwriter"
 	"time"
 
 	"github.com/draftgate/draftgate/adapters/client"
@@ -26,7 +24,7 @@ type actionsCmd struct {
 	State      action.State `help:"List those in this state instead." placeholder:"STATE" xor:"state"`
 	All        bool         `help:"List those in every state." xor:"state"`
 	Generation string       `help:"Only those of this generation." placeholder:"ID"`
-	Limit      uint32       `help:"The most to list; 0 lists all." default:"100"`
+	limited
 }
 
 func (c *actionsCmd) Run(ctx context.Context, api *client.Client, t *terminal) error {
@@ -35,39 +33,34 @@ func (c *actionsCmd) Run(ctx context.Context, api *client.Client, t *terminal) e
 	if c.All || c.State != "" {
 		states, none = []action.State{c.State}, "No actions found."
 	}
-	found, err := c.find(ctx, api, states)
-	switch {
-	case err != nil:
-		return err
-	case c.Limit > 0 && len(found) > int(c.Limit):
-		found = found[:c.Limit]
-		defer newTerminal(os.Stderr).linef("There are more than these %d; --limit 0 lists all.", len(found))
-	}
-	if c.JSON {
-		return t.json(map[string]any{"actions": found})
-	}
-	if len(found) == 0 {
-		t.linef("%s", none)
-		return nil
-	}
-	columns := tabwriter.NewWriter(t.w, 0, 0, 2, ' ', 0)
-	table := terminal{w: columns}
-	table.linef("ID\tSINCE\tSTATE\tTOOL\tDESCRIPTION")
-	for _, a := range found {
-		since := a.History[len(a.History)-1].At
-		table.linef("%s\t%s\t%s\t%s\t%s", a.ID, since.Local().Format(time.DateTime), a.State, a.Tool, a.Description)
-	}
-	return columns.Flush()
-}
-
-// find stops at one past the limit, which tells that there are more.
-func (c *actionsCmd) find(ctx context.Context, api *client.Client, states []action.State) (found []action.Action, err error) {
-	for _, state := range states {
-		for a, err := range api.Actions(ctx, client.ActionFilter{State: state, Generation: c.Generation}) {
-			if found = append(found, a); err != nil || c.Limit > 0 && len(found) > int(c.Limit) {
-				return found, err
+	actions := func(yield func(action.Action, error) bool) {
+		for _, state := range states {
+			for a, err := range api.Actions(ctx, client.ActionFilter{State: state, Generation: c.Generation}) {
+				if !yield(a, err) {
+					return
+				}
 			}
 		}
 	}
-	return found, nil
+	return list(c.limited, actions, func(found []action.Action) error {
+		switch {
+		case c.JSON:
+			return t.json(map[string]any{"actions": found})
+		case len(found) == 0:
+			t.linef("%s", none)
+		default:
+			t.actions(found)
+		}
+		return nil
+	})
+}
+
+func (t *terminal) actions(actions []action.Action) {
+	t.columns(func(t *terminal) {
+		t.linef("ID\tSINCE\tSTATE\tTOOL\tDESCRIPTION")
+		for _, a := range actions {
+			since := a.History[len(a.History)-1].At
+			t.linef("%s\t%s\t%s\t%s\t%s", a.ID, since.Local().Format(time.DateTime), a.State, a.Tool, a.Description)
+		}
+	})
 }

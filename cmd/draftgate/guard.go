@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/draftgate/draftgate/adapters/config"
 	"github.com/draftgate/draftgate/domain"
@@ -83,13 +82,6 @@ func readAll(ctx context.Context, path string) ([]byte, error) {
 	case err := <-done:
 		return data, err
 	}
-}
-
-// columns prints the lines that fill writes, with their tabs aligned.
-func (t *terminal) columns(fill func(*terminal)) {
-	w := tabwriter.NewWriter(t.w, 0, 0, 2, ' ', 0)
-	fill(&terminal{w: w})
-	_ = w.Flush() // a closed pipe ends the process
 }
 
 func (t *terminal) skipped(rules []string) {

@@ -3,11 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
-	"math"
-	"os"
 	"time"
 
 	"github.com/draftgate/draftgate/adapters/client"
+	"github.com/draftgate/draftgate/domain/generation"
 	"github.com/draftgate/draftgate/domain/guard"
 )
 
@@ -21,33 +20,27 @@ type matchesCmd struct {
 	Generation string       `help:"Only those of this generation." placeholder:"ID"`
 	Since      moment       `help:"Only those from this time on: 2h (ago), 2030-01-31 or 2030-01-31T09:00:00Z." placeholder:"TIME"`
 	Until      moment       `help:"Only those before this time." placeholder:"TIME"`
-	Limit      uint32       `help:"The most to list; 0 lists all." default:"100"`
+	limited
 }
 
 func (c *matchesCmd) Run(ctx context.Context, api *client.Client, t *terminal) error {
 	filter := client.MatchFilter{
 		Policy: c.Policy, Rule: c.Rule, Entity: c.Entity, Generation: c.Generation, Action: c.Action, Stage: c.Stage,
-		Since: time.Time(c.Since), Until: time.Time(c.Until),
+		Since: time.Time(c.Since), Until: time.Time(c.Until), PageSize: c.pageSize(),
 	}
-	var matches []client.Match
-	for limit, after := cmp.Or(int(c.Limit), math.MaxInt), ""; ; {
-		page, err := api.Matches(ctx, filter, after, limit-len(matches))
-		if err != nil {
-			return err
+	return list(c.limited, api.Matches(ctx, filter), func(matches []generation.FeedMatch) error {
+		if c.JSON {
+			return t.json(map[string]any{"matches": matches})
 		}
-		if matches, after = append(matches, page.Matches...), page.Next; after == "" {
-			break
-		} else if len(matches) >= limit {
-			defer newTerminal(os.Stderr).linef("There are more than these %d; --limit 0 lists all.", len(matches))
-			break
-		}
-	}
-	if c.JSON {
-		return t.json(map[string]any{"matches": matches})
-	}
+		t.matches(matches)
+		return nil
+	})
+}
+
+func (t *terminal) matches(matches []generation.FeedMatch) {
 	if len(matches) == 0 {
 		t.linef("No matches found.")
-		return nil
+		return
 	}
 	t.columns(func(t *terminal) {
 		t.linef("TIME\tGENERATION\tPOLICY\tSTAGE\tACTION\tRULE\tENTITY\tMATCHED")
@@ -56,5 +49,4 @@ func (c *matchesCmd) Run(ctx context.Context, api *client.Client, t *terminal) e
 				m.Policy, m.Stage, m.Action, m.Rule, cmp.Or(m.Entity, "-"), excerpt(m.Text, 0, len(m.Text)))
 		}
 	})
-	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/draftgate/draftgate/adapters/client"
@@ -64,21 +63,21 @@ func (c *keyListCmd) Run(ctx context.Context, api *client.Client, t *terminal) e
 	if c.JSON {
 		return t.json(map[string]any{"keys": keys})
 	}
-	columns := tabwriter.NewWriter(t.w, 0, 0, 2, ' ', 0)
-	table := terminal{w: columns}
-	table.linef("NAME\tWORKSPACE\tROLES\tPOLICY\tQUOTA\tSOURCE\tREVOKED")
-	for _, k := range keys {
-		quota, revoked := "-", "-"
-		if k.Quota.Tokens > 0 {
-			quota = fmt.Sprintf("%d per %v", k.Quota.Tokens, k.Quota.Per)
+	t.columns(func(t *terminal) {
+		t.linef("NAME\tWORKSPACE\tROLES\tPOLICY\tQUOTA\tSOURCE\tREVOKED")
+		for _, k := range keys {
+			quota, revoked := "-", "-"
+			if k.Quota.Tokens > 0 {
+				quota = fmt.Sprintf("%d per %v", k.Quota.Tokens, k.Quota.Per)
+			}
+			if k.RevokedAt != nil {
+				revoked = k.RevokedAt.Local().Format(time.DateTime)
+			}
+			roles := strings.Join(strings.Fields(strings.Trim(fmt.Sprint(k.Roles), "[]")), ",")
+			t.linef("%s\t%s\t%s\t%s\t%s\t%s\t%s", k.Name, k.Workspace, roles, cmp.Or(k.Policy, "-"), quota, k.Source, revoked)
 		}
-		if k.RevokedAt != nil {
-			revoked = k.RevokedAt.Local().Format(time.DateTime)
-		}
-		roles := strings.Join(strings.Fields(strings.Trim(fmt.Sprint(k.Roles), "[]")), ",")
-		table.linef("%s\t%s\t%s\t%s\t%s\t%s\t%s", k.Name, k.Workspace, roles, cmp.Or(k.Policy, "-"), quota, k.Source, revoked)
-	}
-	return columns.Flush()
+	})
+	return nil
 }
 
 type keyRevokeCmd struct {

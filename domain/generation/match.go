@@ -2,6 +2,7 @@ package generation
 
 import (
 	"strings"
+	"time"
 
 	"github.com/draftgate/draftgate/domain/guard"
 )
@@ -19,6 +20,17 @@ type Match struct {
 	End   int    `json:"end"`
 	// Text is stored only under log_raw_matches.
 	Text string `json:"matched,omitzero"`
+}
+
+// FeedMatch is an entry of the matches feed.
+type FeedMatch struct {
+	ID string    `json:"id"`
+	At time.Time `json:"at"`
+	// Generation is empty for a request that made none.
+	Generation    string `json:"generation,omitzero"`
+	Policy        string `json:"policy"`
+	PolicyVersion string `json:"policy_version"`
+	Match
 }
 
 // Values of Match.In beside the kinds of delta.

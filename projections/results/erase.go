@@ -57,7 +57,7 @@ func (t tables) forget(h ledger.Header) []ledger.Entry {
 		terms = append(terms, c.terms()...)
 		t.delete(feedTable, append(prefix(h.Workspace), number(e.Seq)...))
 		t.delete(chargesTable, chargeKey(c, place))
-		t.eachMatch(c, func(place []byte, _ Match, terms []string) {
+		t.eachMatch(c, func(place []byte, _ generation.FeedMatch, terms []string) {
 			t.delete(matchesTable, place)
 			for _, term := range terms {
 				t.unlist(c.Workspace, term, place)

@@ -4,21 +4,9 @@ import (
 	"context"
 	"encoding/hex"
 	"slices"
-	"time"
 
 	"github.com/draftgate/draftgate/domain/generation"
 )
-
-// Match is an entry of the matches feed.
-type Match struct {
-	ID string    `json:"id"`
-	At time.Time `json:"at"`
-	// Generation is empty for a request that made none.
-	Generation    string `json:"generation,omitzero"`
-	Policy        string `json:"policy"`
-	PolicyVersion string `json:"policy_version"`
-	generation.Match
-}
 
 // MatchQuery selects matches. Its zero fields select all.
 type MatchQuery struct {
@@ -33,7 +21,7 @@ func (q MatchQuery) terms() []string {
 }
 
 func (t tables) applyMatches(c *change) {
-	t.eachMatch(c, func(place []byte, m Match, terms []string) {
+	t.eachMatch(c, func(place []byte, m generation.FeedMatch, terms []string) {
 		t.put(matchesTable, place, encode(m))
 		for _, term := range terms {
 			t.list(c.Workspace, term, place, "")
@@ -43,16 +31,18 @@ func (t tables) applyMatches(c *change) {
 
 // eachMatch gives each match a place of its own beside its record's, and its terms in
 // the index.
-func (tables) eachMatch(c *change, each func(place []byte, m Match, terms []string)) {
+func (tables) eachMatch(c *change, each func(place []byte, m generation.FeedMatch, terms []string)) {
 	for i, m := range c.Matches {
 		place := slices.Concat(moment(c.At), number(c.Seq<<16|uint64(i)))
 		q := MatchQuery{Generation: c.Generation, Rule: m.Rule, Entity: m.Entity, Action: string(m.Action), Stage: string(m.Stage), Policy: c.Policy}
-		each(place, Match{hex.EncodeToString(place), c.At, c.Generation, c.Policy, c.PolicyVersion, m}, append(q.terms(), anyMatchTerm))
+		each(place, generation.FeedMatch{
+			ID: hex.EncodeToString(place), At: c.At, Generation: c.Generation, Policy: c.Policy, PolicyVersion: c.PolicyVersion, Match: m,
+		}, append(q.terms(), anyMatchTerm))
 	}
 }
 
 // Matches returns a page of matches, newest first, and a cursor if more follow.
-func (s *Store) Matches(ctx context.Context, q MatchQuery) (page []Match, next string, err error) {
+func (s *Store) Matches(ctx context.Context, q MatchQuery) (page []generation.FeedMatch, next string, err error) {
 	before, err := s.begin(ctx, q.Page)
 	if err != nil {
 		return nil, "", err
@@ -63,7 +53,7 @@ func (s *Store) Matches(ctx context.Context, q MatchQuery) (page []Match, next s
 			hits, next = hits[:q.Limit], hex.EncodeToString(hits[q.Limit-1].place)
 		}
 		for _, h := range hits {
-			page = append(page, decoded[Match](t.get(matchesTable, h.place)))
+			page = append(page, decoded[generation.FeedMatch](t.get(matchesTable, h.place)))
 		}
 		return nil
 	})

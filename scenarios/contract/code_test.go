@@ -158,7 +158,7 @@ func (d *documents) holdTypes() {
 		{catalog.Record{}, "record.schema.json"},
 		{generation.View{}, component + "Generation"},
 		{action.Action{}, component + "Action"},
-		{results.Match{}, component + "Match"},
+		{generation.FeedMatch{}, component + "Match"},
 		{catalog.KeyView{}, component + "Key"},
 		{catalog.PolicyView{}, component + "Policy"},
 		{results.Overview{}, "openapi.json#/paths/~1v1~1overview/get" + answer},
