@@ -3,11 +3,11 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"slices"
 	"time"
 
 	"github.com/draftgate/draftgate/adapters/access"
+	"github.com/draftgate/draftgate/adapters/secret"
 	"github.com/draftgate/draftgate/domain"
 	rules "github.com/draftgate/draftgate/domain/catalog"
 )
@@ -50,7 +50,7 @@ func (c *Catalog) CreateKey(ctx context.Context, by Author, key access.Key) (rul
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	key.Workspace = cmp.Or(key.Workspace, by.Workspace)
-	token := "dg_" + rand.Text()
+	token := secret.New()
 	change := rules.Change{Kind: rules.KeyCreated, Of: key.Ref(), Key: key, TokenHash: access.Hash(token)}
 	err := c.write(ctx, change, by, func() error {
 		if slices.ContainsFunc(c.cfg.Keys, func(g access.Grant) bool { return g.Ref() == key.Ref() }) {

@@ -3,7 +3,6 @@ package datadir
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,13 +14,20 @@ import (
 	"github.com/draftgate/draftgate/adapters/secret"
 )
 
-// The files of a data folder, beside the folder that JetStream keeps there.
+// What a data folder holds.
 const (
-	AdminToken  = "admin.token"
-	ViewSecret  = "view.secret"
-	Projections = "projections.db"
-	lockFile    = "lock"
+	AdminToken = "admin.token"
+	// ViewSecret signs view tokens, and ThinkingSecret seals masked thinking.
+	ViewSecret     = "view.secret"
+	ThinkingSecret = "thinking.secret"
+	Projections    = "projections.db"
+	// Streams is the folder that the embedded NATS server makes.
+	Streams  = "jetstream"
+	lockFile = "lock"
 )
+
+// Secrets are the files that a backup holds.
+var Secrets = []string{AdminToken, ViewSecret, ThinkingSecret}
 
 // Dir is a data folder that this process holds.
 type Dir struct {
@@ -56,11 +62,11 @@ func (d *Dir) Path(name string) string { return filepath.Join(d.path, name) }
 
 // Secret returns the secret in a file, and first makes one if there is none.
 func (d *Dir) Secret(name string) (string, error) {
-	kept, err := ReadSecret(d.Path(name))
+	kept, err := secret.File(d.Path(name))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	agreed, err := d.agree(name, cmp.Or(kept, "dg_"+rand.Text()))
+	agreed, err := d.agree(name, cmp.Or(kept, secret.New()))
 	if agreed == kept || err != nil {
 		return agreed, err
 	}
@@ -70,6 +76,3 @@ func (d *Dir) Secret(name string) (string, error) {
 // Share makes the folder's secrets those of a cluster. agree is given the folder's
 // own, and returns the one that counts.
 func (d *Dir) Share(agree func(name, own string) (string, error)) { d.agree = agree }
-
-// ReadSecret reads one of a data folder's secrets, without holding the folder.
-func ReadSecret(path string) (string, error) { return secret.File(path) }

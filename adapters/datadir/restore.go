@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/draftgate/draftgate/adapters/secret"
 )
 
 // restoring is the file that marks a restore as unfinished, and holds its id.
@@ -24,7 +26,7 @@ func (d *Dir) CheckRestored() error {
 // RestoreID names a restore into the folder: an unfinished one, or else a new one. It
 // fails if the folder holds anything else.
 func (d *Dir) RestoreID() (string, error) {
-	if id, err := ReadSecret(d.Path(restoring)); !errors.Is(err, fs.ErrNotExist) {
+	if id, err := secret.File(d.Path(restoring)); !errors.Is(err, fs.ErrNotExist) {
 		return cmp.Or(id, rand.Text()), err
 	}
 	entries, err := os.ReadDir(d.path)
@@ -40,12 +42,12 @@ func (d *Dir) RestoreID() (string, error) {
 // BeginRestore keeps the folder from being served until FinishRestore, and removes
 // what an earlier attempt has left.
 func (d *Dir) BeginRestore(id string) error {
-	if kept, _ := ReadSecret(d.Path(restoring)); kept != id { // or it is missing
+	if kept, _ := secret.File(d.Path(restoring)); kept != id { // or it is missing
 		if err := os.WriteFile(d.Path(restoring), []byte(id), 0o600); err != nil {
 			return err
 		}
 	}
-	return errors.Join(Sync(d.Path(restoring)), Sync(d.path), os.RemoveAll(d.Path("jetstream")), os.RemoveAll(d.Path(Projections)))
+	return errors.Join(Sync(d.Path(restoring)), Sync(d.path), os.RemoveAll(d.Path(Streams)), os.RemoveAll(d.Path(Projections)))
 }
 
 // FinishRestore puts every file on the disk, and then lets the folder be served.

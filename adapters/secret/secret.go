@@ -1,8 +1,9 @@
-// Package secret reads a secret from the environment variable or the file that a
-// setting names.
+// Package secret makes secrets, and reads one from the environment variable or the
+// file that a setting names.
 package secret
 
 import (
+	"crypto/rand"
 	"fmt"
 	"os"
 	"strings"
@@ -33,3 +34,6 @@ func File(path string) (string, error) {
 	}
 	return strings.TrimSpace(string(data)), err
 }
+
+// New makes a token or a secret.
+func New() string { return "dg_" + rand.Text() }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/draftgate/draftgate/adapters/client"
 	"github.com/draftgate/draftgate/adapters/datadir"
+	"github.com/draftgate/draftgate/adapters/secret"
 	"github.com/draftgate/draftgate/domain"
 )
 
@@ -43,7 +44,7 @@ func (r *remote) token() (string, error) {
 		return token, nil
 	}
 	path := filepath.Join(r.Data, datadir.AdminToken)
-	token, err := datadir.ReadSecret(path)
+	token, err := secret.File(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return "", fmt.Errorf("there is no key: %s is not set, and %s does not exist\n"+

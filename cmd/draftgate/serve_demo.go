@@ -47,7 +47,7 @@ func (c *serveCmd) prepareDemo(opts *node.Options) (stop func(), err error) {
 	if !slices.Contains(c.given, "data") {
 		c.Data = d.Data
 	}
-	c.Config, opts.Data, opts.Demo.Mount = d.Config, c.Data, d.Mount
+	c.Config, opts.Data, opts.MountDemo = d.Config, c.Data, d.Mount
 	if opts.Config, err = config.Load(c.Config); err != nil {
 		d.Close()
 		return nil, err

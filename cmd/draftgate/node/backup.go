@@ -11,10 +11,8 @@ import (
 	"github.com/draftgate/draftgate/adapters/datadir"
 	"github.com/draftgate/draftgate/adapters/httpapi"
 	"github.com/draftgate/draftgate/adapters/jetstream"
+	"github.com/draftgate/draftgate/adapters/secret"
 )
-
-// secrets are the files of the data folder that a backup holds.
-var secrets = []string{datadir.AdminToken, datadir.ViewSecret, thinkingSecret}
 
 // checkRestored fails if external servers hold only a part of a backup.
 func (n *Node) checkRestored(ctx context.Context, nc *nats.Conn) error {
@@ -26,8 +24,8 @@ func (n *Node) checkRestored(ctx context.Context, nc *nats.Conn) error {
 
 func (n *Node) offerBackups(api *httpapi.API, streams *jetstream.Streams) {
 	api.BackUpSecrets = func(w *backup.Writer) error {
-		for _, name := range secrets {
-			value, err := datadir.ReadSecret(n.dir.Path(name))
+		for _, name := range datadir.Secrets {
+			value, err := secret.File(n.dir.Path(name))
 			if err == nil {
 				err = w.Secret(name, value)
 			}

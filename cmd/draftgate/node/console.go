@@ -8,16 +8,10 @@ import (
 	"github.com/draftgate/draftgate/adapters/httpapi"
 )
 
-// Demo holds what the node serves to browsers beside the console.
-type Demo struct {
-	// Mount adds the routes of serve --demo.
-	Mount func(*http.ServeMux)
-}
-
 func (n *Node) mountConsole(mux *http.ServeMux) error {
 	mux.HandleFunc("GET /draftgate.js", browser.Serve)
-	if n.opts.Demo.Mount != nil {
-		n.opts.Demo.Mount(mux)
+	if n.opts.MountDemo != nil {
+		n.opts.MountDemo(mux)
 	}
 	n.signIn = console.NewSignIn(n.Token)
 	return console.Mount(mux, httpapi.RouteRoles(), n.signIn)

@@ -5,15 +5,13 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/draftgate/draftgate/adapters/datadir"
 	"github.com/draftgate/draftgate/adapters/gateway"
 	"github.com/draftgate/draftgate/adapters/httpapi"
 )
 
-// thinkingSecret is the file in the data folder whose secret seals masked thinking.
-const thinkingSecret = "thinking.secret"
-
-func (n *Node) mountGateway(_ context.Context, mux *http.ServeMux, api *httpapi.API) error {
-	secret, err := n.dir.Secret(thinkingSecret)
+func (n *Node) mountGateway(mux *http.ServeMux, api *httpapi.API) error {
+	secret, err := n.dir.Secret(datadir.ThinkingSecret)
 	if err != nil {
 		return err
 	}
@@ -26,7 +24,7 @@ func (n *Node) mountGateway(_ context.Context, mux *http.ServeMux, api *httpapi.
 	}
 	g.Mount(mux)
 	n.shareQuotas(g)
-	context.AfterFunc(api.Serving, func() { time.AfterFunc(n.drain(), g.Interrupt) })
+	context.AfterFunc(api.Serving, func() { time.AfterFunc(n.opts.Drain, g.Interrupt) })
 	n.onClose(g.Close)
 	return nil
 }

@@ -20,14 +20,16 @@ import (
 
 	"github.com/draftgate/draftgate/adapters/access"
 	"github.com/draftgate/draftgate/adapters/catalog"
+	"github.com/draftgate/draftgate/adapters/checker"
 	"github.com/draftgate/draftgate/adapters/config"
 	"github.com/draftgate/draftgate/adapters/console"
 	"github.com/draftgate/draftgate/adapters/datadir"
 	"github.com/draftgate/draftgate/adapters/httpapi"
-	"github.com/draftgate/draftgate/adapters/httpio"
 	"github.com/draftgate/draftgate/adapters/jetstream"
+	"github.com/draftgate/draftgate/adapters/telemetry"
 	"github.com/draftgate/draftgate/adapters/webhook"
 	"github.com/draftgate/draftgate/domain/engine"
+	"github.com/draftgate/draftgate/domain/engine/erasure"
 	"github.com/draftgate/draftgate/projections/drafts"
 	"github.com/draftgate/draftgate/projections/results"
 	"github.com/draftgate/draftgate/schemas"
@@ -49,8 +51,9 @@ type Options struct {
 	// Drain is how long Close lets incoming streams run on. The default is 5 seconds.
 	Drain   time.Duration
 	Cluster Cluster
-	Demo    Demo
-	Log     *slog.Logger
+	// MountDemo, if set, adds the routes of serve --demo.
+	MountDemo func(*http.ServeMux)
+	Log       *slog.Logger
 }
 
 // Node is a running server.
@@ -79,6 +82,7 @@ type Node struct {
 
 // Start returns once the node has recovered its state and is serving.
 func Start(ctx context.Context, opts Options) (*Node, error) {
+	opts.Heartbeat, opts.Drain = cmp.Or(opts.Heartbeat, 10*time.Second), cmp.Or(opts.Drain, 5*time.Second)
 	n := &Node{opts: opts}
 	if err := n.start(ctx); err != nil {
 		return nil, errors.Join(err, n.Close())
@@ -116,23 +120,25 @@ func (n *Node) start(ctx context.Context) error {
 	if err := n.openCatalog(ctx, streams.Ledger); err != nil {
 		return err
 	}
-	observer, serveMetrics, err := n.telemetry(ctx)
+	observer, err := telemetry.New(ctx, log)
 	if err != nil {
 		return err
 	}
+	n.onClose(func() { within(lastSpans, observer.Close) })
 	store, err := n.openResults(ctx, streams.Ledger)
 	if err != nil {
 		return err
 	}
 	hub := drafts.New(streams.Frames, log)
-	hooks := webhook.NewClient()
-	n.onClose(hooks.Close)
-	n.hooks = hooks
+	n.hooks = webhook.NewClient()
+	n.onClose(n.hooks.Close)
 	n.adopt(cfg)
+	checkers := checker.New(n.upstreams)
+	n.onClose(checkers.Close)
 	eng, err := n.startEngine(ctx, nc, store, hub, engine.Config{
 		Ledger: streams.Ledger, Inbox: streams.Inbox, Observer: observer,
-		Tools: webhook.Tools{Client: hooks}, Notifier: notifier{n},
-		Checker: n.checker(), Policies: n.catalog, Limits: cfg.Limits, Log: log,
+		Tools: webhook.Tools{Client: n.hooks}, Notifier: notifier{n},
+		Checker: checkers, Policies: n.catalog, Limits: cfg.Limits, Log: log,
 	})
 	if err != nil {
 		return err
@@ -148,9 +154,9 @@ func (n *Node) start(ctx context.Context) error {
 	api := &httpapi.API{
 		Eraser: n.eraser(eng, store, streams),
 		Engine: eng, Drafts: hub, Results: store, Ledger: streams.Ledger, Keys: n.keys,
-		Metrics: serveMetrics(eng), Schemas: schemas.Files, Limits: cfg.Limits, Policies: n.catalog,
+		Metrics: observer.Handler(eng.Stats), Schemas: schemas.Files, Limits: cfg.Limits, Policies: n.catalog,
 		Catalog: n.catalog, Origins: n.origins, Reload: n.Reload, Resumed: observer.Resumed,
-		Heartbeat: cmp.Or(n.opts.Heartbeat, 10*time.Second), Serving: serving, Log: log,
+		Heartbeat: n.opts.Heartbeat, Serving: serving, Log: log,
 	}
 	if n.embedded != nil {
 		api.DialNATS, api.Healthy = n.embedded.Pipe, n.embedded.Healthy
@@ -159,7 +165,7 @@ func (n *Node) start(ctx context.Context) error {
 	defer n.onClose(func() { eng.Drain(); stopServing() })
 	n.offerBackups(api, streams)
 	mux := api.Handler()
-	if err := errors.Join(n.mountGateway(ctx, mux, api), n.mountConsole(mux)); err != nil {
+	if err := errors.Join(n.mountGateway(mux, api), n.mountConsole(mux)); err != nil {
 		return err
 	}
 	n.serveHTTP(listener, &drainer{next: n.informed(api.Guard(mux)), serving: serving})
@@ -167,8 +173,11 @@ func (n *Node) start(ctx context.Context) error {
 	return nil
 }
 
-// lastWrites is how long Close waits for the decisions that are under way.
-const lastWrites = 10 * time.Second
+// How long Close waits for the decisions that are under way, and for the collector of spans.
+const (
+	lastWrites = 10 * time.Second
+	lastSpans  = 3 * time.Second
+)
 
 func within(limit time.Duration, f func(context.Context)) {
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
@@ -224,28 +233,11 @@ func (n *Node) openResults(ctx context.Context, source results.Source) (*results
 	return store, err
 }
 
-func (n *Node) serveHTTP(listener net.Listener, handler *drainer) {
-	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(n.opts.Log.Handler(), slog.LevelWarn),
+// eraser runs until the engine closes.
+func (n *Node) eraser(eng *engine.Engine, store *results.Store, streams *jetstream.Streams) *erasure.Eraser {
+	shredder := jetstream.Shredder{Streams: streams}
+	if n.opts.Cluster.URL == "" {
+		shredder.Dir = n.opts.Data
 	}
-	listener = httpio.Bound(server, listener.(*net.TCPListener), httpio.MostConnections(n.opts.Config.Limits))
-	scheme, serve := "http://", server.Serve
-	if server.TLSConfig = n.tlsConfig(); server.TLSConfig != nil {
-		scheme, serve = "https://", func(l net.Listener) error { return server.ServeTLS(l, "", "") }
-	}
-	n.URL = scheme + listener.Addr().String()
-	go func() {
-		if err := serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			n.opts.Log.Error("the HTTP server stopped", "error", err)
-		}
-	}()
-	n.onClose(func() {
-		within(n.drain()+lastWords, func(ctx context.Context) {
-			server.SetKeepAlivesEnabled(false)
-			if handler.wait(ctx); server.Shutdown(ctx) != nil {
-				_ = server.Close() // what still runs is cut, and ends as interrupted
-			}
-		})
-	})
+	return erasure.Start(eng, store, shredder, n.opts.Config.Retention.Results, n.opts.Log)
 }

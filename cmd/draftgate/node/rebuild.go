@@ -17,7 +17,7 @@ import (
 // ledger, and returns the number of records. It starts no engine, so it decides
 // nothing and calls nobody.
 func Rebuild(ctx context.Context, data string, log *slog.Logger) (records uint64, err error) {
-	if _, err := os.Stat(filepath.Join(data, "jetstream")); err != nil {
+	if _, err := os.Stat(filepath.Join(data, datadir.Streams)); err != nil {
 		return 0, fmt.Errorf("%s holds no ledger; name the server's data folder with --data", data)
 	}
 	n := &Node{opts: Options{Data: data, Log: log}}

@@ -126,7 +126,7 @@ func (r Restore) fill(ctx context.Context, dir *datadir.Dir, nc *nats.Conn) (don
 
 // keepSecrets goes by the names that it knows, and not by those in the file.
 func (r Restore) keepSecrets(dir *datadir.Dir) error {
-	for _, name := range secrets {
+	for _, name := range datadir.Secrets {
 		value := r.Backup.Secrets[name]
 		if err := os.RemoveAll(dir.Path(name)); err != nil {
 			return err
