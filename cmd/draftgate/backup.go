@@ -13,11 +13,6 @@ import (
 	"github.com/draftgate/draftgate/adapters/datadir"
 )
 
-type backupCommands struct {
-	Backup  backupCmd  `cmd:"" group:"Operations" help:"Save a running server's ledger, drafts and secrets to a file."`
-	Restore restoreCmd `cmd:"" group:"Operations" help:"Put a backup into an empty data folder or NATS cluster."`
-}
-
 type backupCmd struct {
 	remote
 	File string `arg:"" help:"Where to save it. A file of that name is replaced only by a whole backup."`

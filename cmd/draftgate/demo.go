@@ -11,8 +11,8 @@ import (
 
 	"github.com/draftgate/draftgate/adapters/client"
 	"github.com/draftgate/draftgate/adapters/config"
+	"github.com/draftgate/draftgate/cmd/draftgate/input"
 	"github.com/draftgate/draftgate/cmd/draftgate/node"
-	"github.com/draftgate/draftgate/domain/event"
 	"github.com/draftgate/draftgate/scenarios/samples"
 )
 
@@ -92,11 +92,11 @@ func (c *demoCmd) ingest(ctx context.Context, api *client.Client, t *terminal, i
 			time.Sleep(c.Pace)
 		}
 	}()
-	in := input{body: body, live: true}
-	if err := in.recognise(); err != nil {
+	src, err := input.Input{Body: body, Live: true}.Source("", openFlags{Tool: []string{samples.Tool}}.over)
+	if err != nil {
 		return err
 	}
-	view, err := feed(ctx, api, t, id, providerSource{in, openFlags{Tool: []string{samples.Tool}}.over(event.Open{})})
+	view, err := feed(ctx, api, t, id, src)
 	if err != nil {
 		return err
 	}

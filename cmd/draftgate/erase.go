@@ -7,10 +7,6 @@ import (
 	"github.com/draftgate/draftgate/adapters/client"
 )
 
-type eraseCommands struct {
-	Erase eraseCmd `cmd:"" group:"Operations" help:"Remove the content of a generation, or of all of a principal's. The history stays."`
-}
-
 type eraseCmd struct {
 	remote
 	ID        string `arg:"" optional:"" help:"The generation."`

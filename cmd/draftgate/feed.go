@@ -9,48 +9,24 @@ import (
 	"time"
 
 	"github.com/draftgate/draftgate/adapters/client"
+	"github.com/draftgate/draftgate/cmd/draftgate/input"
 	"github.com/draftgate/draftgate/domain"
-	"github.com/draftgate/draftgate/domain/event"
 	"github.com/draftgate/draftgate/domain/generation"
 )
-
-// source is an input that is ready to be sent.
-type source interface {
-	fmt.Stringer
-	// open is what the generation is opened with.
-	open() event.Open
-	// send returns nil once the generation is decided, or else an *unfinished if
-	// the input has run out.
-	send(ctx context.Context, api *client.Client, id string) error
-}
-
-// providerSource is a provider's raw response.
-type providerSource struct {
-	input
-	fields event.Open
-}
-
-func (s providerSource) String() string   { return string(s.dialect) }
-func (s providerSource) open() event.Open { return s.fields }
-
-func (s providerSource) send(ctx context.Context, api *client.Client, id string) error {
-	_, err := api.PostStream(ctx, id, s.dialect, s.body)
-	return err
-}
 
 // lastWords bounds each request that must still be made after Ctrl-C or an error.
 const lastWords = 15 * time.Second
 
 // feed runs one generation from src and prints its draft. If ctx ends or src fails,
 // it cancels the generation. The view may be decided even beside an error.
-func feed(ctx context.Context, api *client.Client, t *terminal, id string, src source) (generation.View, error) {
+func feed(ctx context.Context, api *client.Client, t *terminal, id string, src input.Source) (generation.View, error) {
 	// The connections outlive ctx: broken before the cancel, they would end the
 	// generation as interrupted.
 	work, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, stop) })()
 
-	opened, err := api.Open(work, id, src.open())
+	opened, err := api.Open(work, id, src.Open())
 	if err != nil {
 		return generation.View{}, err
 	}
@@ -66,7 +42,7 @@ func feed(ctx context.Context, api *client.Client, t *terminal, id string, src s
 	select {
 	case <-ctx.Done():
 	case err = <-watched:
-	case err = <-background(func() error { return src.send(work, api, id) }):
+	case err = <-background(func() error { return src.Send(work, api, id) }):
 	}
 	if domain.Is(err, domain.CodeConflict) && !opened.Created {
 		return generation.View{}, err // someone else feeds it
@@ -86,8 +62,8 @@ func feed(ctx context.Context, api *client.Client, t *terminal, id string, src s
 // conclude returns the decided view. If the feed stopped for a cause, it first ends
 // the generation, which would otherwise stay open until a timeout.
 func conclude(ctx context.Context, api *client.Client, id string, cause error) (generation.View, error) {
-	if short, ok := errors.AsType[*unfinished](cause); ok {
-		return api.PostEvents(ctx, id, bytes.NewReader(short.endLine()))
+	if short, ok := errors.AsType[*input.Unfinished](cause); ok {
+		return api.PostEvents(ctx, id, bytes.NewReader(short.EndLine()))
 	} else if cause != nil {
 		return api.Cancel(ctx, id)
 	}
@@ -105,11 +81,4 @@ func printDraft(ctx context.Context, api *client.Client, t *terminal, id string)
 		q.draft(u.Draft)
 	}
 	return nil
-}
-
-// background runs f, and gives its error once.
-func background(f func() error) <-chan error {
-	done := make(chan error, 1)
-	go func() { done <- f() }()
-	return done
 }

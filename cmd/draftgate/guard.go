@@ -1,10 +1,9 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/draftgate/draftgate/adapters/config"
@@ -12,15 +11,6 @@ import (
 	"github.com/draftgate/draftgate/domain/guard"
 	"github.com/draftgate/draftgate/domain/policy"
 )
-
-// guardCommands is embedded in commands.
-type guardCommands struct {
-	Guard struct {
-		Test guardTestCmd `cmd:"" help:"Run a text through a policy. Exits with 3 if it is blocked."`
-		Eval guardEvalCmd `cmd:"" help:"Score a policy on a labelled corpus."`
-	} `cmd:"" group:"Guardrails" help:"Prove a policy before it ships."`
-	Matches matchesCmd `cmd:"" group:"Guardrails" help:"List what the guardrails have matched, newest first."`
-}
 
 // candidate holds the flags that name a policy to try.
 type candidate struct {
@@ -58,34 +48,23 @@ func (c *candidate) load() (p *policy.Policy, limits domain.Limits, err error) {
 	return p, limits, err
 }
 
-// maxRead bounds a text or a corpus, which are held in memory.
-const maxRead = 256 << 20
-
-// readAll reads a file, or standard input for "-", which a signal need not wait for.
-func readAll(ctx context.Context, path string) ([]byte, error) {
-	in, err := openInput(path)
-	if err != nil {
-		return nil, err
-	}
-	var data []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		if data, err = io.ReadAll(io.LimitReader(in.body, maxRead+1)); len(data) > maxRead {
-			err = fmt.Errorf("the input is larger than %d bytes", maxRead)
-		}
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case err := <-done:
-		return data, err
-	}
-}
-
 func (t *terminal) skipped(rules []string) {
 	if len(rules) > 0 {
 		t.linef("%s %s", t.paint(yellow, "Not run, since they call out:"), strings.Join(rules, ", "))
 	}
+}
+
+// excerpt quotes a stretch of a text, or the beginning of a long one.
+func excerpt(text string, from, to int) string {
+	const most = 48
+	if from < 0 || from >= to || to > len(text) { // the offsets may come from a server
+		return "-"
+	}
+	n := 0
+	for at := range text[from:to] {
+		if n++; n > most {
+			return strconv.Quote(text[from:from+at]) + "…"
+		}
+	}
+	return strconv.Quote(text[from:to])
 }

@@ -139,18 +139,3 @@ func (t *terminal) steps(text string, steps []trial.Step) {
 		t.linef("  %s\t%s\t%s", delta, excerpt(step.Released, 0, len(step.Released)), excerpt(text, at-step.Held, at))
 	}
 }
-
-// excerpt quotes a stretch of a text, or the beginning of a long one.
-func excerpt(text string, from, to int) string {
-	const most = 48
-	if from < 0 || from >= to || to > len(text) { // the offsets may come from a server
-		return "-"
-	}
-	n := 0
-	for at := range text[from:to] {
-		if n++; n > most {
-			return strconv.Quote(text[from:from+at]) + "…"
-		}
-	}
-	return strconv.Quote(text[from:to])
-}

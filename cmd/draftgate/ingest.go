@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/draftgate/draftgate/adapters/client"
-	"github.com/draftgate/draftgate/adapters/dialect"
+	"github.com/draftgate/draftgate/cmd/draftgate/input"
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/event"
@@ -51,15 +51,9 @@ func (f openFlags) over(o event.Open) event.Open {
 }
 
 func (c *ingestCmd) Run(ctx context.Context, api *client.Client, t *terminal) error {
-	// A read of a pipe cannot be interrupted, so it is left behind.
-	var src source
-	select {
-	case err := <-background(func() (err error) { src, err = c.source(); return err }):
-		if err != nil {
-			return err
-		}
-	case <-ctx.Done():
-		return ctx.Err()
+	src, err := interruptible(ctx, c.source)
+	if err != nil {
+		return err
 	}
 	shown := t
 	if c.JSON {
@@ -87,22 +81,10 @@ func (c *ingestCmd) Run(ctx context.Context, api *client.Client, t *terminal) er
 	return err
 }
 
-// source reads as much of the input as it takes to open a generation for it.
-func (c *ingestCmd) source() (source, error) {
-	in, err := openInput(c.File)
+func (c *ingestCmd) source() (input.Source, error) {
+	in, err := input.Open(c.File)
 	if err != nil {
 		return nil, err
 	}
-	if c.Dialect != "" {
-		in.dialect, err = dialect.Parse(c.Dialect)
-	} else {
-		err = in.recognise()
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case in.dialect != "":
-		return providerSource{in, c.over(event.Open{})}, nil
-	}
-	return readEvents(in, c.openFlags)
+	return in.Source(c.Dialect, c.over)
 }

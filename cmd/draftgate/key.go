@@ -13,14 +13,6 @@ import (
 	"github.com/draftgate/draftgate/domain/catalog"
 )
 
-type keyCommands struct {
-	Key struct {
-		Create keyCreateCmd `cmd:"" help:"Make a key, and print its token once."`
-		List   keyListCmd   `cmd:"" help:"List the keys."`
-		Revoke keyRevokeCmd `cmd:"" help:"End a key, its view tokens and their connections."`
-	} `cmd:"" group:"Operations" help:"Manage keys."`
-}
-
 type keyCreateCmd struct {
 	remote
 	Name      string          `arg:"" help:"What records will call the key."`

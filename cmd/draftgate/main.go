@@ -1,7 +1,7 @@
 // Command draftgate runs the server, and is its client.
 //
-// Each command has a file of its own and a field in commands. One that talks to a
-// server embeds remote. All print through a terminal, which keeps text as text.
+// Each command is a field in commands, and a type with a Run method. One that talks to
+// a server embeds remote. All print through a terminal, which keeps text as text.
 package main
 
 import (
@@ -13,38 +13,6 @@ import (
 
 	"github.com/alecthomas/kong"
 )
-
-type commands struct {
-	Demo  demoCmd  `cmd:"" help:"Show what draftgate does. Needs nothing else running."`
-	Serve serveCmd `cmd:"" help:"Run the server."`
-
-	Completion completionCmd `cmd:"" help:"Print a script that completes commands in bash, zsh or fish."`
-
-	Ingest ingestCmd `cmd:"" group:"Generations" help:"Feed a provider's stream or events; show the draft, then the verdict."`
-	List   listCmd   `cmd:"" group:"Generations" help:"List generations, newest first."`
-	Show   showCmd   `cmd:"" group:"Generations" help:"Show one generation."`
-	Watch  watchCmd  `cmd:"" group:"Generations" help:"Follow a draft as it is written."`
-	Cancel cancelCmd `cmd:"" group:"Generations" help:"Stop a generation, unless it is decided first."`
-
-	actionCommands
-	keyCommands
-	eraseCommands
-	backupCommands
-	guardCommands
-
-	Audit struct {
-		auditCommands
-		Replay replayCmd `cmd:"" help:"Derive one generation again from its records."`
-		Verify verifyCmd `cmd:"" help:"Check the seal and the chain of every record."`
-	} `cmd:"" group:"Operations" help:"Check the ledger."`
-	Config struct {
-		Check configCheckCmd `cmd:"" help:"Check a configuration file."`
-	} `cmd:"" group:"Operations" help:"Work with the configuration."`
-	Reload  reloadCmd  `cmd:"" group:"Operations" help:"Have a running server read its configuration again."`
-	Rebuild rebuildCmd `cmd:"" group:"Operations" help:"Make a stopped server's projections again from its ledger."`
-
-	Version kong.VersionFlag `help:"Print the version."`
-}
 
 const defaultListen = "127.0.0.1:8750"
 

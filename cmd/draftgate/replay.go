@@ -7,6 +7,7 @@ import (
 	"github.com/draftgate/draftgate/adapters/client"
 	"github.com/draftgate/draftgate/domain/audit"
 	"github.com/draftgate/draftgate/domain/draft"
+	"github.com/draftgate/draftgate/domain/event"
 )
 
 type replayCmd struct {
@@ -77,9 +78,7 @@ func (t *terminal) replay(r audit.Replay, released draft.Draft) {
 	t.replayActions(r)
 	if released.Cursor() > 0 {
 		t.linef("%s", t.paint(bold, "Draft, as it was released"))
-		q := quote{t: t}
-		q.draft(released)
-		q.end()
+		t.released(released)
 	}
 	if r.Mark != "" && len(r.Problems) == 0 || r.Mark == audit.Altered {
 		t.linef("%s", t.paint(bold, "Findings"))
@@ -92,6 +91,25 @@ func (t *terminal) replay(r audit.Replay, released draft.Draft) {
 		return
 	}
 	t.verdict(r.View)
+}
+
+// released prints the calls last, since a call may be released in the middle of a sentence.
+func (t *terminal) released(d draft.Draft) {
+	q := quote{t: t}
+	var calls []draft.Part
+	for _, f := range d.After(draft.Draft{}) {
+		for _, p := range f.Parts {
+			if p.Kind == event.ToolCall {
+				calls = append(calls, p)
+			} else {
+				q.part(p)
+			}
+		}
+	}
+	for _, p := range calls {
+		q.part(p)
+	}
+	q.end()
 }
 
 func (t *terminal) difference(r audit.Replay) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/draftgate/draftgate/adapters/client"
+	"github.com/draftgate/draftgate/cmd/draftgate/input"
 	"github.com/draftgate/draftgate/domain/audit"
 	"github.com/draftgate/draftgate/domain/ledger"
 )
@@ -55,11 +56,11 @@ func (c *verifyCmd) check(ctx context.Context) (audit.Report, error) {
 const maxExportLine = 64 << 20
 
 func readExport(path string, each func(line []byte, last uint64) error) error {
-	in, err := openInput(path)
+	in, err := input.Open(path)
 	if err != nil {
 		return err
 	}
-	lines := bufio.NewScanner(in.body)
+	lines := bufio.NewScanner(in.Body)
 	lines.Buffer(nil, maxExportLine)
 	for err == nil && lines.Scan() {
 		err = each(lines.Bytes(), 0)

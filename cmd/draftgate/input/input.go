@@ -1,4 +1,6 @@
-package main
+// Package input reads what a command is given in a file or a pipe, tells a provider's
+// stream from draftgate's own events, and sends either to a generation.
+package input
 
 import (
 	"bufio"
@@ -16,17 +18,17 @@ import (
 	"github.com/draftgate/draftgate/domain/event"
 )
 
-// input is what ingest feeds to a generation.
-type input struct {
-	body io.Reader
-	// live says that body may have to be waited for, as with a pipe.
-	live bool
-	// dialect is empty if body holds draftgate's own events.
+// Input is a file or a pipe, past any byte-order mark.
+type Input struct {
+	Body io.Reader
+	// Live says that Body may have to be waited for, as with a pipe.
+	Live bool
+	// dialect is empty if Body holds draftgate's own events.
 	dialect dialect.Name
 }
 
-// openInput opens a file, or standard input for "-". It stays open until exit.
-func openInput(path string) (in input, err error) {
+// Open opens a file, or standard input for "-". It stays open until exit.
+func Open(path string) (in Input, err error) {
 	f := os.Stdin
 	if path != "-" {
 		if f, err = os.Open(path); err != nil {
@@ -37,11 +39,11 @@ func openInput(path string) (in input, err error) {
 	if err != nil {
 		return in, err
 	}
-	return input{body: transform.NewReader(f, unicode.BOMOverride(transform.Nop)), live: !info.Mode().IsRegular()}, nil
+	return Input{Body: transform.NewReader(f, unicode.BOMOverride(transform.Nop)), Live: !info.Mode().IsRegular()}, nil
 }
 
 // recognise finds out what the input holds, and reads no further than it must.
-func (in *input) recognise() error {
+func (in *Input) recognise() error {
 	limits := domain.DefaultLimits()
 	first, err := in.peek(limits.ProviderEvent, func([]byte) bool { return true })
 	switch {
@@ -52,7 +54,7 @@ func (in *input) recognise() error {
 	case isEvent(first):
 		return nil
 	}
-	if in.dialect, in.body, err = dialect.Detect(in.body, limits); domain.Is(err, domain.CodeInvalid) {
+	if in.dialect, in.Body, err = dialect.Detect(in.Body, limits); domain.Is(err, domain.CodeInvalid) {
 		// These may be events whose first line is broken, which should then be named.
 		numbered := func(line []byte) bool { return bytes.Contains(line, []byte(`"seq"`)) }
 		if later, _ := in.peek(limits.ProviderEvent, numbered); later != nil {
@@ -64,11 +66,11 @@ func (in *input) recognise() error {
 
 // peek returns the first line that is not blank and fits, or nil, and puts back
 // what it has read.
-func (in *input) peek(limit int, fits func(line []byte) bool) ([]byte, error) {
+func (in *Input) peek(limit int, fits func(line []byte) bool) ([]byte, error) {
 	var read bytes.Buffer
-	lines := bufio.NewScanner(io.TeeReader(io.LimitReader(in.body, int64(limit)), &read))
+	lines := bufio.NewScanner(io.TeeReader(io.LimitReader(in.Body, int64(limit)), &read))
 	lines.Buffer(nil, limit+1)
-	in.body = io.MultiReader(&read, in.body)
+	in.Body = io.MultiReader(&read, in.Body)
 	for lines.Scan() {
 		if line := event.Trim(lines.Bytes()); len(line) > 0 && fits(line) {
 			return line, nil

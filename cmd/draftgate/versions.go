@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/draftgate/draftgate/adapters/client"
+	"github.com/draftgate/draftgate/cmd/draftgate/input"
 	"github.com/draftgate/draftgate/domain"
 )
 
@@ -22,14 +23,9 @@ type editCmd struct {
 }
 
 func (c *editCmd) Run(ctx context.Context, api *client.Client, t *terminal) error {
-	var text string
-	select {
-	case err := <-background(func() (err error) { text, err = readEdit(c.File); return err }):
-		if err != nil {
-			return err
-		}
-	case <-ctx.Done():
-		return ctx.Err()
+	text, err := interruptible(ctx, func() (string, error) { return readEdit(c.File) })
+	if err != nil {
+		return err
 	}
 	view, err := api.Edit(ctx, c.ID, c.Base, text, c.by(c.Note))
 	if err != nil {
@@ -40,12 +36,12 @@ func (c *editCmd) Run(ctx context.Context, api *client.Client, t *terminal) erro
 
 // readEdit takes off what an editor adds: a byte-order mark, CRs and line breaks at either end.
 func readEdit(path string) (string, error) {
-	in, err := openInput(path)
+	in, err := input.Open(path)
 	if err != nil {
 		return "", err
 	}
 	limit := domain.DefaultLimits().Event
-	data, err := io.ReadAll(io.LimitReader(in.body, int64(limit)+1))
+	data, err := io.ReadAll(io.LimitReader(in.Body, int64(limit)+1))
 	text := strings.Trim(strings.ReplaceAll(string(data), "\r\n", "\n"), "\n")
 	switch {
 	case err != nil:

@@ -1,4 +1,4 @@
-package main
+package input
 
 import (
 	"bufio"
@@ -25,9 +25,9 @@ const (
 // eventSource is an input of draftgate's own events. Its open line may stand
 // anywhere, so lines are held until it is found.
 type eventSource struct {
-	flags openFlags
+	over  Overlay
 	lines <-chan line
-	// fields are from the flags, and from the open line if there was one.
+	// fields are from over, and from the open line if there was one.
 	fields event.Open
 	// declared says that an open line has been read, and fixed that fields are final.
 	declared, fixed bool
@@ -49,15 +49,15 @@ type line struct {
 
 // readEvents reads a file to its end, so that a mistake in it opens no generation,
 // and a pipe up to its open line.
-func readEvents(in input, flags openFlags) (*eventSource, error) {
+func readEvents(in Input, over Overlay) (*eventSource, error) {
 	lines := make(chan line, 64)
-	go scanEvents(in.body, lines)
-	s := &eventSource{flags: flags, lines: lines, fields: flags.over(event.Open{})}
+	go scanEvents(in.Body, lines)
+	s := &eventSource{over: over, lines: lines, fields: over(event.Open{})}
 	var grace <-chan time.Time
-	if in.live {
+	if in.Live {
 		grace = time.After(openGrace)
 	}
-	for ; !s.fixed; s.fixed = s.fixed || in.live && s.declared || s.unsent.Len() > maxHeld {
+	for ; !s.fixed; s.fixed = s.fixed || in.Live && s.declared || s.unsent.Len() > maxHeld {
 		select {
 		case l, more := <-lines:
 			if !more {
@@ -95,7 +95,7 @@ func (s *eventSource) take(l line) error {
 	switch {
 	case l.err != nil:
 	case l.event.Type == event.TypeOpen:
-		l.err = s.declare(s.flags.over(*l.event.Open))
+		l.err = s.declare(s.over(*l.event.Open))
 	case l.event.Type == event.TypeEnd && !s.declared && s.end == nil:
 		s.end = l.text
 	default:
@@ -122,13 +122,14 @@ func (s *eventSource) declare(fields event.Open) error {
 }
 
 func (s *eventSource) String() string   { return "events" }
-func (s *eventSource) open() event.Open { return s.fields }
+func (s *eventSource) Open() event.Open { return s.fields }
 
-func (s *eventSource) send(ctx context.Context, api *client.Client, id string) error {
+func (s *eventSource) Send(ctx context.Context, api *client.Client, id string) error {
 	body, out := io.Pipe()
 	defer body.Close()
 	// The body ends cleanly at a bad line, so the lines before it have their effect.
-	copied := background(func() error { defer out.Close(); return s.copy(out) })
+	copied := make(chan error, 1)
+	go func() { defer out.Close(); copied <- s.copy(out) }()
 	view, err := api.PostEvents(ctx, id, body)
 	if err != nil || view.State.Decided() {
 		return err
@@ -136,25 +137,25 @@ func (s *eventSource) send(ctx context.Context, api *client.Client, id string) e
 	if err := <-copied; err != nil {
 		return err
 	}
-	return &unfinished{seq: view.NextSeq, gap: s.lastSeq > view.NextSeq}
+	return &Unfinished{seq: view.NextSeq, gap: s.lastSeq > view.NextSeq}
 }
 
-// unfinished says that the input has run out while the server waits for seq.
-type unfinished struct {
+// Unfinished says that the input has run out while the server waits for seq.
+type Unfinished struct {
 	seq int64
 	// gap says that later events did come.
 	gap bool
 }
 
-func (u *unfinished) Error() string {
+func (u *Unfinished) Error() string {
 	if u.gap {
 		return fmt.Sprintf("the input has no event with seq %d", u.seq)
 	}
 	return "the input has no end event"
 }
 
-// endLine is the event that ends the generation in place of the missing one.
-func (u *unfinished) endLine() []byte {
+// EndLine is the event that ends the generation in place of the missing one.
+func (u *Unfinished) EndLine() []byte {
 	end := event.End{Status: event.Incomplete, Reason: domain.NoTerminal}
 	if u.gap {
 		end.Reason = domain.Gap

@@ -8,17 +8,6 @@ import (
 	"github.com/draftgate/draftgate/domain/action"
 )
 
-type actionCommands struct {
-	Edit    editCmd    `cmd:"" group:"Generations" help:"Commit a person's text as a new version."`
-	Retract retractCmd `cmd:"" group:"Generations" help:"Take back a version, and close its actions that have not been sent."`
-
-	Actions    actionsCmd    `cmd:"" group:"Actions" help:"List the actions that wait for approval or are unknown."`
-	Approve    approveCmd    `cmd:"" group:"Actions" help:"Show what an action would do, and ask whether it may."`
-	Deny       denyCmd       `cmd:"" group:"Actions" help:"Close an action that waits for approval."`
-	Resolve    resolveCmd    `cmd:"" group:"Actions" help:"Say what became of an unknown action."`
-	Compensate compensateCmd `cmd:"" group:"Actions" help:"Undo an action that has succeeded."`
-}
-
 type actionsCmd struct {
 	remote
 	State      action.State `help:"List those in this state instead." placeholder:"STATE" xor:"state"`
