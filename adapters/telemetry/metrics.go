@@ -77,7 +77,9 @@ const (
 // beginAtZero makes every series, since increase() overlooks the first event of one
 // that begins at 1.
 func (m *metrics) beginAtZero() {
-	for state, reasons := range reasons {
+	m.endings.WithLabelValues(string(generation.Committed), "")
+	m.endings.WithLabelValues(string(generation.Incomplete), otherReason)
+	for state, reasons := range generation.Reasons {
 		for _, reason := range reasons {
 			m.endings.WithLabelValues(string(state), string(reason))
 		}

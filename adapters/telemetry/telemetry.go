@@ -12,7 +12,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/action"
 	"github.com/draftgate/draftgate/domain/engine"
 	"github.com/draftgate/draftgate/domain/generation"
@@ -21,7 +20,7 @@ import (
 // Telemetry observes one node.
 type Telemetry struct {
 	*metrics
-	journal *journal
+	logbook *logbook
 	// tracer is nil unless the environment asks for spans.
 	tracer *tracer
 }
@@ -34,7 +33,7 @@ func New(ctx context.Context, log *slog.Logger) (*Telemetry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Telemetry{metrics: newMetrics(), journal: newJournal(log), tracer: tracer}, nil
+	return &Telemetry{metrics: newMetrics(), logbook: newLogbook(log), tracer: tracer}, nil
 }
 
 // Close sends the spans that are left, for as long as ctx lasts.
@@ -52,7 +51,7 @@ func (t *Telemetry) Decided(s generation.State) {
 	}
 	d := decision{State: s, reason: knownReason(s.Last()), stored: time.Now()}
 	t.countDecision(d)
-	t.journal.decided(d)
+	t.logbook.decided(d)
 	if t.tracer != nil {
 		t.tracer.decided(d)
 	}
@@ -62,7 +61,7 @@ func (t *Telemetry) Decided(s generation.State) {
 func (t *Telemetry) Acted(a action.Action) {
 	m := lastMove(a)
 	t.countMove(m)
-	t.journal.acted(m)
+	t.logbook.acted(m)
 	if t.tracer != nil {
 		t.tracer.acted(m)
 	}
@@ -104,25 +103,11 @@ func (d decision) validation() stretch { return stretch{d.at(generation.Assemble
 // commit is the ledger's write: the record has the time at which it was decided.
 func (d decision) commit() stretch { return stretch{d.at(generation.Committed), d.stored} }
 
-var reasons = map[generation.Phase][]domain.Reason{
-	generation.Committed: {""},
-	generation.Cancelled: {domain.Requested, domain.ClientGone},
-	generation.Incomplete: {
-		domain.NoTerminal, domain.Gap, domain.ChecksumMismatch, domain.BrokenArguments, domain.Length, domain.Refused,
-		domain.Interrupted, otherReason,
-	},
-	generation.Failed: {
-		domain.ProviderError, domain.GuardrailBlocked, domain.GuardrailUnavailable, domain.SchemaViolation, domain.CheckFailed,
-		domain.UndeclaredTool, domain.ConflictingEvent, domain.MalformedEvent, domain.LimitExceeded,
-	},
-	generation.Expired: {domain.Idle, domain.Lifetime},
-}
-
 // otherReason stands for a provider's own word, of which there can be any number.
 const otherReason = "other"
 
 func knownReason(last generation.Transition) string {
-	if slices.Contains(reasons[last.State], last.Reason) {
+	if last.State == generation.Committed || slices.Contains(generation.Reasons[last.State], last.Reason) {
 		return string(last.Reason)
 	}
 	return otherReason

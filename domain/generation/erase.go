@@ -55,7 +55,7 @@ func (s State) intact() error {
 // erased: a detail can name a tool or an item, and a reason can be a producer's own.
 func (r *Record) setAside() {
 	last := &r.Transitions[len(r.Transitions)-1]
-	if r.Detail, last.Detail = last.Detail, ""; !slices.Contains(ownReasons, last.Reason) {
+	if r.Detail, last.Detail = last.Detail, ""; !ownReason(last.Reason) {
 		r.Reason, last.Reason = string(last.Reason), ""
 	}
 }
@@ -73,11 +73,13 @@ func (r Record) steps() []Transition {
 	return steps
 }
 
-var ownReasons = []domain.Reason{
-	domain.Requested, domain.ClientGone, domain.Idle, domain.Lifetime,
-	domain.NoTerminal, domain.Gap, domain.ChecksumMismatch, domain.BrokenArguments, domain.Length, domain.Refused, domain.Interrupted,
-	domain.ProviderError, domain.GuardrailBlocked, domain.GuardrailUnavailable, domain.SchemaViolation, domain.CheckFailed,
-	domain.UndeclaredTool, domain.ConflictingEvent, domain.MalformedEvent, domain.LimitExceeded,
+func ownReason(reason domain.Reason) bool {
+	for _, own := range Reasons {
+		if slices.Contains(own, reason) {
+			return true
+		}
+	}
+	return false
 }
 
 // orders returns the record's orders, of which a bare one has only the ids.

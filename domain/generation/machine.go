@@ -43,6 +43,19 @@ var Table = []machine.Rule[Phase]{
 	{To: Expired, From: []Phase{Received, Buffered}, When: "out of time"},
 }
 
+// Reasons has draftgate's own words for each ending. Incomplete may also have a producer's.
+var Reasons = map[Phase][]domain.Reason{
+	Cancelled: {domain.Requested, domain.ClientGone},
+	Incomplete: {
+		domain.NoTerminal, domain.Gap, domain.ChecksumMismatch, domain.BrokenArguments, domain.Length, domain.Refused, domain.Interrupted,
+	},
+	Failed: {
+		domain.ProviderError, domain.GuardrailBlocked, domain.GuardrailUnavailable, domain.SchemaViolation, domain.CheckFailed,
+		domain.UndeclaredTool, domain.ConflictingEvent, domain.MalformedEvent, domain.LimitExceeded,
+	},
+	Expired: {domain.Idle, domain.Lifetime},
+}
+
 var compiled = machine.New(Received, Table)
 
 // Phases lists every phase.

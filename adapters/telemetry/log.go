@@ -15,43 +15,43 @@ import (
 // info. The rest drop to debug, so that a busy node does not spend its time on its log.
 const linesPerSecond = 20
 
-// journal logs a line for each decision.
-type journal struct {
+// logbook logs a line for each decision.
+type logbook struct {
 	log              *slog.Logger
 	commits, endings *rate.Limiter
 }
 
-func newJournal(log *slog.Logger) *journal {
-	return &journal{log, rate.NewLimiter(linesPerSecond, linesPerSecond), rate.NewLimiter(linesPerSecond, linesPerSecond)}
+func newLogbook(log *slog.Logger) *logbook {
+	return &logbook{log, rate.NewLimiter(linesPerSecond, linesPerSecond), rate.NewLimiter(linesPerSecond, linesPerSecond)}
 }
 
-func (j *journal) decided(d decision) {
-	level, allowance := slog.LevelDebug, j.endings
+func (l *logbook) decided(d decision) {
+	level, allowance := slog.LevelDebug, l.endings
 	if d.Phase().HasResult() {
-		allowance = j.commits
+		allowance = l.commits
 	}
 	if allowance.AllowN(d.stored, 1) {
 		level = slog.LevelInfo
 	}
-	if !j.log.Enabled(context.Background(), level) {
+	if !l.log.Enabled(context.Background(), level) {
 		return
 	}
 	path := make([]string, len(d.History))
 	for i, step := range d.History {
 		path[i] = string(step.State)
 	}
-	j.log.LogAttrs(context.Background(), level, "generation decided",
+	l.log.LogAttrs(context.Background(), level, "generation decided",
 		slog.String("workspace", d.Key.Workspace), slog.String("generation", d.Key.ID), ifSet("policy", d.Open.Policy),
 		slog.String("state", string(d.Phase())), ifSet("reason", d.reason), slog.String("path", strings.Join(path, ">")),
 		slog.Int64("ms", d.stored.Sub(d.OpenedAt()).Milliseconds()), slog.Int("matches", len(d.Matches)), traceID(d.Open.Traceparent))
 }
 
-func (j *journal) acted(m move) {
+func (l *logbook) acted(m move) {
 	level := slog.LevelInfo
 	if m.State == action.Unknown {
 		level = slog.LevelWarn
 	}
-	j.log.LogAttrs(context.Background(), level, "action moved",
+	l.log.LogAttrs(context.Background(), level, "action moved",
 		slog.String("workspace", m.Workspace), slog.String("generation", m.Generation), slog.String("action", m.ID),
 		slog.String("tool", m.Tool), ifSet("from", string(m.left)), slog.String("state", string(m.State)), traceID(m.Traceparent))
 }
