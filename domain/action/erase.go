@@ -34,8 +34,8 @@ func (r *Record) outlast(a Action) error {
 	return nil
 }
 
-// restore fills in a bare record's content as far as its head can.
-func (r *Record) restore() {
+// fillBare fills in a bare record's content as far as its head can.
+func (r *Record) fillBare() {
 	if r.By.Key = r.ByKey; r.Digest != "" {
 		r.Call = &Call{Generation: r.Claimant, Tool: r.Tool, Policy: r.Policy, PolicyVersion: r.PolicyVersion, Compensates: r.Compensates}
 	}

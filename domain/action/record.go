@@ -59,7 +59,7 @@ func Decode(e ledger.Entry) (r Record, err error) {
 	r.Seq = e.Seq
 	err = e.Decode(&r, &r.Header)
 	if r.Bare = e.Bare(); r.Bare {
-		r.restore()
+		r.fillBare()
 	}
 	return r, err
 }

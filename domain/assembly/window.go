@@ -104,11 +104,3 @@ func conflict(ev *event.Event, first uint64) *domain.Fault {
 	}
 	return &domain.Fault{Reason: domain.ConflictingEvent, Detail: fmt.Sprintf("seq %d arrived twice with different content", ev.Seq)}
 }
-
-func exceeded(format string, args ...any) *domain.Fault {
-	return &domain.Fault{Reason: domain.LimitExceeded, Detail: fmt.Sprintf(format, args...)}
-}
-
-func malformed(format string, args ...any) *domain.Fault {
-	return &domain.Fault{Reason: domain.MalformedEvent, Detail: fmt.Sprintf(format, args...)}
-}

@@ -3,10 +3,8 @@ package event
 import (
 	"bytes"
 	"cmp"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"sync"
@@ -194,58 +192,4 @@ func checkWord(field, word string) error {
 		return fmt.Errorf("%q must be at most %d bytes of printable text", field, MaxWord)
 	}
 	return nil
-}
-
-// end checks an end event and gives it its reason.
-func (w wireEnd) end() (*End, error) {
-	end := &End{Status: w.Status, FinishReason: w.Reason, ProviderID: w.ProviderID, SHA256: strings.ToLower(w.SHA256)}
-	switch w.Status {
-	case Completed:
-	case Incomplete:
-		end.Reason = cmp.Or(domain.Reason(w.Reason), domain.Interrupted)
-		end.Detail = fmt.Sprintf("the producer ended the stream as incomplete (%s)", end.Reason)
-	case Failed:
-		end.Reason = domain.ProviderError
-		end.Detail = fmt.Sprintf("the producer ended the stream as failed (%s)", cmp.Or(w.Reason, "no reason given"))
-	default:
-		return nil, errors.New(`"status" must be completed, incomplete or failed`)
-	}
-	if sum, err := hex.DecodeString(w.SHA256); err != nil || len(sum) != 0 && len(sum) != 32 {
-		return nil, errors.New(`"sha256" must be 64 hexadecimal digits`)
-	}
-	if kind := w.Usage.Kind(); kind == '{' && len(w.Usage) <= maxUsage {
-		end.Usage = w.Usage
-	} else if kind != 0 && kind != 'n' {
-		return nil, fmt.Errorf(`"usage" must be an object of at most %d bytes`, maxUsage)
-	}
-	return end, cmp.Or(checkWord("reason", w.Reason), checkWord("provider_id", w.ProviderID))
-}
-
-const maxUsage = 16 << 10
-
-// Explain rewords an error of the JSON library, whose own messages name Go types
-// and quote their input.
-func Explain(err error) string {
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		switch {
-		case errors.Is(err, jsontext.ErrDuplicateName):
-			return fmt.Sprintf("the field %.40q is repeated", syntax.JSONPointer.LastToken())
-		case errors.Is(err, io.ErrUnexpectedEOF):
-			return "the JSON is cut short"
-		}
-		return fmt.Sprintf("the JSON is broken at byte %d", syntax.ByteOffset)
-	}
-	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-		field := strings.TrimPrefix(string(semantic.JSONPointer), "/")
-		switch {
-		case errors.Is(err, json.ErrUnknownName):
-			return fmt.Sprintf("there is no field %.40q", field)
-		case domain.Is(semantic.Err, domain.CodeInvalid):
-			return fmt.Sprintf("the field %.80q is wrong: %s", field, domain.Public(semantic.Err).Message)
-		case field == "":
-			return "the JSON is not an object"
-		}
-		return fmt.Sprintf("the field %.80q has the wrong type", field)
-	}
-	return err.Error()
 }

@@ -7,8 +7,11 @@ package drafts
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/draft"
@@ -81,3 +84,20 @@ func (h *Hub) recall(ctx context.Context, s generation.State) (d draft.Draft, re
 	}
 	return d, false, err
 }
+
+// read folds the log, up to the draft with the given mark if that comes. What follows
+// it is from a node that did not know that it had been replaced.
+func (h *Hub) read(ctx context.Context, key domain.Key, until draft.Mark) (d draft.Draft, err error) {
+	err = h.frames.Read(ctx, key, func(data []byte) {
+		var f draft.Frame
+		if (d.Cursor() != until.Cursor || d.Mark() != until) && json.Unmarshal(data, &f) == nil {
+			d.Apply(f)
+		}
+	})
+	if err != nil {
+		err = errors.Join(errOnItsWay, err)
+	}
+	return d, err
+}
+
+var errOnItsWay = domain.Errorf(domain.CodeUnavailable, "the draft cannot be read at the moment; it is safe to ask again")

@@ -2,11 +2,8 @@ package drafts
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/draft"
@@ -66,8 +63,7 @@ func (m *mender) AppendLast(ctx context.Context, key domain.Key, frame []byte) e
 func (s *stage) hasResult() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	state := generation.Phase(s.status.State)
-	return state == generation.Committed || state == generation.Executed
+	return generation.Phase(s.status.State).HasResult()
 }
 
 // mend reports whether the log has all that was shown, and if not sends the rest.
@@ -86,23 +82,6 @@ func (s *stage) mend(ctx context.Context) (whole bool) {
 	}
 	return false
 }
-
-// read folds the log, up to the draft with the given mark if that comes. What follows
-// it is from a node that did not know that it had been replaced.
-func (h *Hub) read(ctx context.Context, key domain.Key, until draft.Mark) (d draft.Draft, err error) {
-	err = h.frames.Read(ctx, key, func(data []byte) {
-		var f draft.Frame
-		if (d.Cursor() != until.Cursor || d.Mark() != until) && json.Unmarshal(data, &f) == nil {
-			d.Apply(f)
-		}
-	})
-	if err != nil {
-		err = errors.Join(errOnItsWay, err)
-	}
-	return d, err
-}
-
-var errOnItsWay = domain.Errorf(domain.CodeUnavailable, "the draft cannot be read at the moment; it is safe to ask again")
 
 // recallWhole is recall for viewers, who would take a draft that has just been decided
 // for final while its last frames are on their way.
