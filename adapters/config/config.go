@@ -38,6 +38,8 @@ type Config struct {
 	Missing []error
 
 	ownDefault bool
+	// blank is set if the file has nothing but comments and white space.
+	blank bool
 }
 
 // Retention says how long data is kept. Zero keeps it.
@@ -65,13 +67,21 @@ func Load(path string) (Config, error) {
 	if path == "" {
 		return Parse("", nil)
 	}
-	data, err := os.ReadFile(path)
+	data, err := readFile(path)
 	if err != nil {
-		return Config{}, fmt.Errorf("cannot read the configuration: %w", err)
+		return Config{}, err
 	}
 	c, err := Parse(path, data)
 	c.File = path
 	return c, err
+}
+
+func readFile(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the configuration: %w", err)
+	}
+	return data, nil
 }
 
 // Parse reads a configuration. Errors call its file name.
@@ -85,6 +95,7 @@ func Parse(name string, data []byte) (Config, error) {
 }
 
 func (f file) resolve(doc document) (c Config, err error) {
+	c.blank = doc.node == nil || doc.node.kind == kindNull
 	if c.Limits, err = f.Limits.resolve(doc.at("limits")); err != nil {
 		return Config{}, err
 	}

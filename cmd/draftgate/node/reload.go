@@ -16,18 +16,17 @@ import (
 
 // settings are what a reload replaces, beside the catalog's keys and policies.
 type settings struct {
-	origins   []string
-	upstreams []upstream.Upstream
-	notify    dispatch.Notifier // may be nil
+	config config.Config
+	notify dispatch.Notifier // may be nil
 }
 
 func (n *Node) adopt(cfg config.Config) {
-	n.current.Store(&settings{cfg.CORSOrigins, cfg.Upstreams, webhook.NewNotifier(n.hooks, cfg.Notify)})
+	n.current.Store(&settings{cfg, webhook.NewNotifier(n.hooks, cfg.Notify)})
 }
 
-func (n *Node) origins() []string { return n.current.Load().origins }
+func (n *Node) origins() []string { return n.current.Load().config.CORSOrigins }
 
-func (n *Node) upstreams() []upstream.Upstream { return n.current.Load().upstreams }
+func (n *Node) upstreams() []upstream.Upstream { return n.current.Load().config.Upstreams }
 
 // notifier tells whoever the configuration names now.
 type notifier struct{ *Node }
@@ -54,20 +53,17 @@ func (n *Node) Reload(ctx context.Context) (needRestart []string, err error) {
 }
 
 func (n *Node) reload(ctx context.Context) (needRestart []string, err error) {
-	running := n.opts.Config
-	next := running
-	if running.File != "" {
-		if next, err = config.Load(running.File); err != nil {
-			if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
-				err = domain.Errorf(domain.CodeInvalid, "%v", err)
-			}
-			return nil, err
-		}
+	started := n.opts.Config
+	next, err := n.current.Load().config.Reload()
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		return nil, domain.Errorf(domain.CodeInvalid, "%v", err)
+	} else if err != nil {
+		return nil, err
 	}
-	if next.Limits != running.Limits {
+	if next.Limits != started.Limits {
 		needRestart = append(needRestart, "limits")
 	}
-	if next.Retention != running.Retention {
+	if next.Retention != started.Retention {
 		needRestart = append(needRestart, "retention")
 	}
 	if err := errors.Join(next.Missing...); err != nil {
