@@ -35,6 +35,9 @@ func (c *chat) split(root *tree.Node, f *dialect.Frame) []*entry {
 		if f.Role&dialect.Repeat != 0 {
 			choice.Delete("message")
 		}
+		if c.Streamed && f.Role&dialect.ToolCall == 0 { // SDKs would take a blank fragment for a call
+			choice.Get("delta").Drop(func(n *tree.Node) bool { return isCallField(n) && len(n.Kids()) > 0 })
+		}
 		if c.strict {
 			choice.Get("logprobs").SetJSON("null")
 			choice.Get("message").Delete("audio")
@@ -69,11 +72,13 @@ func (c *chat) split(root *tree.Node, f *dialect.Frame) []*entry {
 	for choice := range choices.Each() {
 		choice.Delete("text")
 		for _, key := range []string{"delta", "message"} {
-			choice.Get(key).Drop(func(n *tree.Node) bool { return n.Key != "tool_calls" && n.Key != "function_call" })
+			choice.Get(key).Drop(func(n *tree.Node) bool { return !isCallField(n) })
 		}
 	}
 	return slices.Concat([]*entry{{root: now}}, unknown, []*entry{rest})
 }
+
+func isCallField(n *tree.Node) bool { return n.Key == "tool_calls" || n.Key == "function_call" }
 
 // number gives each fragment the index of the call to which the generation took it
 // to belong, so that the client puts together the calls that were validated.
