@@ -76,7 +76,7 @@ func compileAs(raw jsontext.Value, maxDepth int, draftOf func(doc any) *jsonsche
 	if s.root, err = c.Compile(schemaBase + "schema"); err != nil {
 		return nil, explainSchema(err)
 	}
-	if err := s.prepare(); err != nil {
+	if err := s.prepare(doc); err != nil {
 		return nil, err
 	}
 	return s, s.checkParts()
@@ -122,16 +122,14 @@ func countParts(v any, pathBytes int) int {
 }
 
 // prepare visits every subschema once, and refuses what meter could not bound.
-func (s *schema) prepare() error {
-	chains := map[*jsonschema.Schema]int{}
+func (s *schema) prepare(doc any) error {
+	anchors := dynamicAnchors{}
+	anchors.count(doc)
 	seen := map[*jsonschema.Schema]bool{s.root: true}
 	for queue := []*jsonschema.Schema{s.root}; len(queue) > 0; queue = queue[1:] {
 		node := queue[0]
-		if node.DynamicRef != nil || node.RecursiveRef != nil {
-			return errors.New("$dynamicRef and $recursiveRef are not supported; use $ref")
-		}
-		if chainLength(node, chains) > maxChain {
-			return fmt.Errorf("$ref, allOf and the like go in a circle, or more than %d deep, without entering a property or an item", maxChain)
+		if err := anchors.pin(node); err != nil {
+			return err
 		}
 		s.parts += patternSize(node.Pattern) / instructionsPerPart
 		for p := range node.PatternProperties {
@@ -146,6 +144,12 @@ func (s *schema) prepare() error {
 				seen[next] = true
 				queue = append(queue, next)
 			}
+		}
+	}
+	chains := map[*jsonschema.Schema]int{}
+	for node := range seen {
+		if chainLength(node, chains) > maxChain {
+			return fmt.Errorf("$ref, allOf and the like go in a circle, or more than %d deep, without entering a property or an item", maxChain)
 		}
 	}
 	return nil

@@ -66,6 +66,16 @@ func TestToolSchemasAreClosed(t *testing.T) {
 	judge(t, `{"properties":{"a":{},"b":{}},"not":{"properties":{"a":{"const":1}}}}`, map[string]string{`{"a":1,"b":1}`: "", `{"a":2,"b":1}`: "ok"})
 }
 
+func TestDynamicReferencesWithOneTarget(t *testing.T) {
+	for _, schema := range []string{
+		`{"$dynamicAnchor":"n","properties":{"v":{"type":"integer"},"next":{"$dynamicRef":"#n"}}}`,
+		`{"properties":{"v":{"type":"integer"},"next":{"$dynamicRef":"#"}}}`,
+		`{"$schema":"https://json-schema.org/draft/2019-09/schema","$recursiveAnchor":true,"properties":{"v":{"type":"integer"},"next":{"$recursiveRef":"#"}}}`,
+	} {
+		judge(t, schema, map[string]string{`{"next":{"next":{"v":1}}}`: "ok", `{"next":{"v":"1"}}`: "/next/v", `{"next":{"x":1}}`: "/next/x"})
+	}
+}
+
 func TestNumbersCompareExactly(t *testing.T) {
 	judge(t, `{"type":"integer","maximum":9007199254740992}`, map[string]string{
 		`9007199254740992`: "ok", `40.0`: "ok", `4e1`: "ok", `9007199254740993`: "", `40.00000000000000000001`: "",
@@ -112,7 +122,9 @@ func TestRequestSchemasThatAreRefused(t *testing.T) {
 		{`7`, invalid, "not valid JSON Schema"},
 		{`{"$ref":"#"}`, invalid, "circle"},
 		{`{"items":{"$ref":"#/$defs/a"},"$defs":{"a":{"not":{"anyOf":[{"$ref":"#/$defs/a"}]}}}}`, invalid, "circle"},
-		{`{"$dynamicAnchor":"a","items":{"$dynamicRef":"#a"}}`, invalid, "not supported"},
+		{`{"$dynamicAnchor":"a","$ref":"b","$defs":{"b":{"$id":"b","$dynamicAnchor":"a","items":{"$dynamicRef":"#a"}}}}`, invalid, "several possible targets"},
+		{`{"$ref":"https://json-schema.org/draft/2020-12/schema"}`, invalid, "several possible targets"},
+		{`{"$dynamicAnchor":"a","not":{"$dynamicRef":"#a"}}`, invalid, "circle"},
 		{`{"pattern":"a(?=b"}`, invalid, "not valid JSON Schema"},
 		{`{"type":"text"}`, invalid, "not valid JSON Schema"},
 		{`{"required":"a"}`, invalid, "not valid JSON Schema"},
