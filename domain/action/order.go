@@ -25,7 +25,7 @@ const (
 
 var explanations = map[string]string{
 	ByPolicy:     "the policy requires approval",
-	NoIntent:     "the call has no intent (no operation, and the tool has no key), so a repeat cannot be ruled out",
+	NoIntent:     "the call has no intent (the tool's key gives none for it, or there is no key and no operation), so a repeat cannot be ruled out",
 	RepeatedCall: "the generation makes this very call more than once",
 	IntentUsed:   "another generation has used this intent for a different call",
 	Reopened:     "this call was asked for before, and ended with no effect",
@@ -59,7 +59,7 @@ func Prepare(key domain.Key, contract *policy.Contract, calls []generation.ToolC
 		switch {
 		case position > 0:
 			order.Approval = RepeatedCall
-		case plan.Intent == "":
+		case plan.Intent == "" || plan.Unkeyed:
 			order.Approval = NoIntent
 		case plan.NeedsApproval:
 			order.Approval = ByPolicy

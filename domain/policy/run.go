@@ -98,14 +98,17 @@ type Plan struct {
 	// Intent is the tool's key, else the generation's operation. It may be empty.
 	Intent string
 	// The rest is set only for a tool that draftgate runs.
-	Runs            bool
-	NeedsApproval   bool
+	Runs          bool
+	NeedsApproval bool
+	// Unkeyed says that the tool's key gave no intent, so a retry may come under another.
+	Unkeyed         bool
 	ApprovalTimeout time.Duration
 	Description     string
 }
 
 // Plan evaluates a tool's key, approval and describe. It fails closed: without a
-// key or a description nothing commits, and without a verdict a person decides.
+// key or a verdict a person decides. Where none can, because there is no description
+// or the tool is the caller's to run, nothing commits.
 func (c *Contract) Plan(call Call) (Plan, *domain.Fault) {
 	e := c.policy.effects[call.Name]
 	plan := Plan{Intent: c.facts.operation, Runs: e.run != nil, NeedsApproval: e.run != nil, ApprovalTimeout: e.approvalTimeout}
@@ -121,11 +124,16 @@ func (c *Contract) Plan(call Call) (Plan, *domain.Fault) {
 	}
 	vars := &bindings{facts: c.facts, value: args}
 	if e.key != nil {
-		if plan.Intent, err = e.key.evalKey(vars); err != nil {
+		switch intent, err := e.key.evalKey(vars); {
+		case err == nil:
+			plan.Intent = intent
+		case plan.Runs:
+			plan.Unkeyed = true
+		default:
 			return failed("the key", err)
 		}
 	}
-	if e.approval != nil {
+	if e.approval != nil && !plan.Unkeyed {
 		verdict, err := e.approval.eval(vars)
 		plan.NeedsApproval = err != nil || verdict.Value() != false
 	}
