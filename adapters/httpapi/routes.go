@@ -31,34 +31,6 @@ type route struct {
 
 // routes says who may do what. The checks, the docs and their tests all come from it.
 var routes = []route{
-	{meRoute, who{Roles: rules.Roles, ViewToken: true}, (*API).me},
-	// A view token can cancel, so its maker must be able to.
-	{"POST /v1/view-tokens", roles(stoppers.Roles...), (*API).viewToken},
-	{"GET /v1/keys", roles(), (*API).listKeys},
-	{"POST /v1/keys", roles(), (*API).createKey},
-	{"PATCH /v1/keys/{name}", roles(), (*API).pinKey},
-	{"DELETE /v1/keys/{name}", roles(), (*API).revokeKey},
-	{"GET /v1/policies", roles(access.Developer), (*API).listPolicies},
-	{"GET /v1/policies/{name}", roles(access.Developer), (*API).showPolicy},
-	{"PUT /v1/policies/{name}", roles(access.Developer), (*API).savePolicy},
-	{"POST /v1/reload", serverWide(), (*API).reload},
-	{"GET /nats", anyone, (*API).webSocket},
-
-	{"POST /v1/guardrails/test", roles(access.Developer), (*API).testPolicy},
-	{"POST /v1/guardrails/eval", roles(access.Developer), (*API).evaluatePolicy},
-	{"GET /v1/matches", roles(access.Producer, access.Viewer, access.Consumer, access.Approver, access.Auditor, access.Developer), (*API).matches},
-	{"GET /v1/overview", readers, (*API).overview},
-
-	{"POST /v1/generations/{id}/erase", roles(), (*API).erase},
-	{"POST /v1/erasures", roles(), (*API).erasePrincipal},
-	{"GET /v1/audit/export", roles(access.Auditor), (*API).export},
-	{"GET /v1/actions/{id}/records", roles(access.Auditor), (*API).registerRecords},
-
-	{"GET /healthz", anyone, (*API).health},
-	{"GET /readyz", anyone, (*API).ready},
-	{"GET /schemas/{name}", anyone, (*API).schema},
-	{"GET /metrics", serverWide(access.Auditor, access.Developer), (*API).metrics},
-	{"GET /debug/heap", serverWide(), (*API).heap},
 	{"POST /v1/generations", producers, (*API).open},
 	{"GET /v1/generations", readers, (*API).list},
 	{"GET /v1/generations/{id}", readers, (*API).show},
@@ -68,17 +40,47 @@ var routes = []route{
 	{"GET /v1/sessions/{session}/draft", watchers, (*API).sessionDraft},
 	{"POST /v1/generations/{id}/cancel", stoppers, (*API).cancel},
 	{"GET /v1/generations/{id}/history", readers, (*API).history},
-	{"GET /v1/generations/{id}/records", roles(access.Auditor), (*API).records},
 	{"POST /v1/generations/{id}/versions", editors, (*API).revise},
 	{"POST /v1/generations/{id}/retract", editors, (*API).retract},
+	{"GET /v1/committed", access.Consumers, (*API).committed},
+	{"GET /nats", anyone, (*API).webSocket},
+
 	{"GET /v1/actions", who{Roles: readers.Roles, Relayed: true}, (*API).listActions},
 	{"GET /v1/actions/{id}", readers, (*API).showAction},
 	{"POST /v1/actions/{id}/approve", approvers, (*API).approve},
 	{"POST /v1/actions/{id}/deny", approvers, (*API).deny},
 	{"POST /v1/actions/{id}/resolve", approvers, (*API).resolve},
 	{"POST /v1/actions/{id}/compensate", approvers, (*API).compensate},
-	{"GET /v1/committed", access.Consumers, (*API).committed},
+
+	{"GET /v1/policies", roles(access.Developer), (*API).listPolicies},
+	{"GET /v1/policies/{name}", roles(access.Developer), (*API).showPolicy},
+	{"PUT /v1/policies/{name}", roles(access.Developer), (*API).savePolicy},
+	{"POST /v1/guardrails/test", roles(access.Developer), (*API).testPolicy},
+	{"POST /v1/guardrails/eval", roles(access.Developer), (*API).evaluatePolicy},
+	{"GET /v1/matches", roles(access.Producer, access.Viewer, access.Consumer, access.Approver, access.Auditor, access.Developer), (*API).matches},
+
+	{meRoute, who{Roles: rules.Roles, ViewToken: true}, (*API).me},
+	// A view token can cancel, so its maker must be able to.
+	{"POST /v1/view-tokens", roles(stoppers.Roles...), (*API).viewToken},
+	{"GET /v1/keys", roles(), (*API).listKeys},
+	{"POST /v1/keys", roles(), (*API).createKey},
+	{"PATCH /v1/keys/{name}", roles(), (*API).pinKey},
+	{"DELETE /v1/keys/{name}", roles(), (*API).revokeKey},
+
+	{"POST /v1/generations/{id}/erase", roles(), (*API).erase},
+	{"POST /v1/erasures", roles(), (*API).erasePrincipal},
+	{"GET /v1/audit/export", roles(access.Auditor), (*API).export},
+	{"GET /v1/actions/{id}/records", roles(access.Auditor), (*API).registerRecords},
+	{"GET /v1/generations/{id}/records", roles(access.Auditor), (*API).records},
 	{"GET /v1/ledger", serverWide(), (*API).ledger},
+
+	{"POST /v1/reload", serverWide(), (*API).reload},
+	{"GET /v1/overview", readers, (*API).overview},
+	{"GET /healthz", anyone, (*API).health},
+	{"GET /readyz", anyone, (*API).ready},
+	{"GET /schemas/{name}", anyone, (*API).schema},
+	{"GET /metrics", serverWide(access.Auditor, access.Developer), (*API).metrics},
+	{"GET /debug/heap", serverWide(), (*API).heap},
 	{"GET /v1/backup", serverWide(), (*API).backup},
 }
 

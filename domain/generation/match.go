@@ -40,8 +40,8 @@ const (
 	InAside = "aside"
 )
 
-// MaxMatches bounds the matches that a generation records. All take effect.
-const MaxMatches = 1000
+// maxMatches bounds the matches that a generation records. All take effect.
+const maxMatches = 1000
 
 const maxMatchText = 1 << 10
 
@@ -51,10 +51,10 @@ func NewMatch(m guard.Match, stage guard.Stage, in string) Match {
 	return Match{Rule: m.Rule, Type: m.Type, Entity: m.Entity, Action: m.Action, Stage: stage, In: in, Start: m.Start, End: m.End, Text: text}
 }
 
-// AddMatches appends matches up to MaxMatches, and past that one that blocks.
+// AddMatches appends matches up to maxMatches, and past that one that blocks.
 func AddMatches(to []Match, more ...Match) []Match {
 	for _, m := range more {
-		if len(to) < MaxMatches || m.Action == guard.Block && len(to) == MaxMatches {
+		if len(to) < maxMatches || m.Action == guard.Block && len(to) == maxMatches {
 			to = append(to, m)
 		}
 	}
