@@ -107,22 +107,29 @@ func TestAnErasureCutShortIsFinishedAtTheNextStart(t *testing.T) {
 	}
 }
 
-// Exports verify while an erasure runs, and after a kill in the midst of it.
+// Exports verify while an erasure runs, and after a kill in the midst of it. Only the
+// first batch has its tombstones by then.
 func TestAnErasureSurvivesAKill(t *testing.T) {
 	t.Parallel()
-	const n = 150
+	const n = 600
 	s := rig.Process(t, "")
 	s.Must(t, "POST", "/v1/generations/pin/events", rig.Lines(rig.Open("{}"), rig.Delta(1, "Pinned.")))
+	var writers errgroup.Group
+	writers.SetLimit(8)
 	for i := range n {
-		s.Must(t, "POST", fmt.Sprintf("/v1/generations/g%d/events", i), rig.Lines(rig.Answer(`{"principal":"doomed"}`, "doomed words")...))
+		writers.Go(func() error {
+			_, err := s.Call("POST", fmt.Sprintf("/v1/generations/g%d/events", i), rig.Lines(rig.Answer(`{"principal":"doomed"}`, "doomed words")...))
+			return err
+		})
 	}
+	rig.Check(t, writers.Wait())
 	answered := make(chan struct{})
 	go func() {
 		defer close(answered)
 		_, _ = s.Try("POST", "/v1/erasures", `{"principal":"doomed"}`)
 	}()
 	rig.Check(t, rig.Eventually(func() error {
-		if readLedger(t, s)[fmt.Sprint("g", n-1)].text != "" {
+		if readLedger(t, s)["g100"].text != "" {
 			return errors.New("the deletions have not begun")
 		}
 		return nil

@@ -91,6 +91,6 @@ func Mend(entries []Entry) []Entry {
 
 // Sweep is the content of a Swept record.
 type Sweep struct {
-	// Tombstones are the sequence numbers of generations' tombstones.
+	// Tombstones are the sequence numbers of generations' tombstones, or of Slated records.
 	Tombstones []uint64 `json:"tombstones"`
 }

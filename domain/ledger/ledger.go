@@ -49,6 +49,8 @@ const (
 	Retracted Type = "retracted"
 	// Action is a step of an action, in the chain of its register.
 	Action Type = "action"
+	// Slated names the chains of a principal that are about to be erased.
+	Slated Type = "slated"
 	// Erased is a tombstone: it stands in for records of its chain that are deleted.
 	Erased Type = "erased"
 	// Swept says that what some tombstones replace is gone from the streams.

@@ -37,9 +37,12 @@ func (t tables) applyAll(changes []*change) {
 		case ledger.Erased:
 			flush()
 			t.applyTombstone(c)
+		case ledger.Slated:
+			t.add(slatedTable, number(c.Seq), c.data)
 		case ledger.Swept:
 			for _, tombstone := range c.swept {
 				t.delete(erasingTable, number(tombstone))
+				t.delete(slatedTable, number(tombstone))
 			}
 		default:
 		}

@@ -115,6 +115,17 @@ func (s *Store) IsUnswept(tombstone uint64) (unswept bool, err error) {
 	return unswept, err
 }
 
+// Slates implements erasure.Index.
+func (s *Store) Slates() (slates []ledger.Entry, err error) {
+	err = s.view(func(t tables) error {
+		t.scan(slatedTable, nil, func(seq, data []byte) {
+			slates = append(slates, ledger.Entry{Seq: binary.BigEndian.Uint64(seq), Data: bytes.Clone(data)})
+		})
+		return nil
+	})
+	return slates, err
+}
+
 // OfPrincipal implements erasure.Index.
 func (s *Store) OfPrincipal(workspace, principal string) (chains []ledger.Header, err error) {
 	err = s.view(func(t tables) error {

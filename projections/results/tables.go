@@ -33,6 +33,7 @@ import (
 //	charges      key's name, place → tokens
 //	aging        place → workspace, id, until it is erased
 //	erasing      a tombstone's seq → workspace, id, until it is swept
+//	slated       seq → the record, likewise
 const (
 	metaTable        = "meta"
 	recordsTable     = "records"
@@ -49,16 +50,17 @@ const (
 	chargesTable     = "charges"
 	agingTable       = "aging"
 	erasingTable     = "erasing"
+	slatedTable      = "slated"
 )
 
 var allTables = []string{
 	metaTable, recordsTable, generationsTable, indexTable, feedTable, undecidedTable,
 	registersTable, actionsTable, unsettledTable, outboxTable, awaitedTable, matchesTable, chargesTable,
-	agingTable, erasingTable,
+	agingTable, erasingTable, slatedTable,
 }
 
 // layout changes whenever the above does. A file with another one is built anew.
-const layout = "4"
+const layout = "5"
 
 const placeLen = 16
 

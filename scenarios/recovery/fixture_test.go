@@ -35,7 +35,7 @@ const (
 
 var everyType = []ledger.Type{
 	ledger.Opened, ledger.Attached, ledger.Matched, ledger.Screened, ledger.Committed, ledger.Ended, ledger.Retracted,
-	ledger.Action, ledger.Erased, ledger.Swept, ledger.Restored, ledger.Catalog, ledger.Policy,
+	ledger.Action, ledger.Slated, ledger.Erased, ledger.Swept, ledger.Restored, ledger.Catalog, ledger.Policy,
 }
 
 func TestTheFolderOfEveryFormatOpens(t *testing.T) {
@@ -89,7 +89,7 @@ func checkFixture(t *testing.T, s *rig.Server) {
 	}
 	want(t, s, "/v1/keys", `keys.#(name%"indexer").roles.0=consumer`)
 	want(t, s, "/v1/policies/saved", "name=saved")
-	want(t, s, "/v1/committed", `records.#.generation=["masked","doubted","streamed","edited","edited","edited","paid","undone","denied","erased"]`)
+	want(t, s, "/v1/committed", `records.#.generation=["masked","doubted","streamed","edited","edited","edited","paid","undone","denied","erased","forgotten"]`)
 	succeeds(t, s, "audit", "verify")
 	succeeds(t, s, "audit", "replay", "undone")
 }
@@ -130,6 +130,8 @@ func writeFixture(t *testing.T, archive string) {
 	s.Must(t, "POST", order(t, s, "denied", "transfers", 500)+"/deny", "")
 	want(t, s, order(t, s, "erased", "transfers", 2), "state=succeeded")
 	s.Must(t, "POST", generation("erased")+"/erase", "")
+	send(t, s, "forgotten", rig.Open(`{"principal":"ann"}`))
+	s.Must(t, "POST", "/v1/erasures", `{"principal":"ann"}`)
 	rig.Check(t, s.Stop())
 
 	if files, err := s.Search(filepath.Dir(t.TempDir())); len(files) > 0 || err != nil {

@@ -3,7 +3,8 @@
 // It stops a generation and its actions, and appends a tombstone. From then on the
 // erasure is decided, and the rest follows from the ledger: tombstones in the
 // registers, the deletions, and last a Swept record. Each step can be repeated, so
-// whoever finds a tombstone that is not swept does them all again.
+// whoever finds a tombstone that is not swept does them all again. The erasure of a
+// principal takes many tombstones, so a Slated record decides it beforehand.
 package erasure
 
 import (
@@ -11,6 +12,7 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -31,6 +33,8 @@ type Eraser struct {
 	shredder Shredder
 	// working keeps to one batch at a time.
 	working work.Turn
+	// attended has the registers of the slates that requests are at work on.
+	attended sync.Map
 }
 
 const (
@@ -39,15 +43,23 @@ const (
 	workers   = 16
 )
 
+var errUnfinished = domain.Errorf(domain.CodeUnavailable, "the erasure has not finished yet; it is safe to ask again")
+
 // Start finishes any erasure that a crash has cut short. Until the engine closes, it
 // erases what is older than keep, unless that is 0.
 func Start(eng *engine.Engine, index Index, shredder Shredder, keep time.Duration, log *slog.Logger) *Eraser {
 	x := &Eraser{engine: eng, index: index, shredder: shredder, log: log, working: work.NewTurn()}
 	if eng.Leads() {
-		x.complain(x.finish(eng.Crew.Intake))
+		x.resume()
 	}
 	eng.Crew.Loop(func() { x.tend(keep) })
 	return x
+}
+
+// resume finishes what other requests, nodes and starts have left.
+func (x *Eraser) resume() {
+	x.complain(x.finish(x.engine.Crew.Intake))
+	x.complain(x.carryOut(x.engine.Crew.Intake, x.abandoned))
 }
 
 // Generation erases one generation, and returns its view once the content is gone.
@@ -73,7 +85,7 @@ func (x *Eraser) Principal(ctx context.Context, workspace, principal string, by 
 			ids = append(ids, chain.Generation)
 		}
 	}
-	return ids, x.erase(ctx, chains, by)
+	return ids, x.eraseAll(ctx, workspace, chains, by)
 }
 
 // erase passes over a generation that cannot be stopped, and says so at the end.
@@ -175,7 +187,7 @@ func (x *Eraser) stop(ctx context.Context, key domain.Key, by generation.By) err
 func (x *Eraser) until(holds func() bool) error {
 	for deadline := time.Now().Add(work.WriteWait); !holds(); {
 		if time.Now().After(deadline) || !x.engine.Crew.Pause(2*time.Millisecond) {
-			return domain.Errorf(domain.CodeUnavailable, "the erasure has not finished yet; it is safe to ask again")
+			return errUnfinished
 		}
 	}
 	return nil

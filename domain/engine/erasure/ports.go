@@ -21,6 +21,8 @@ type Index interface {
 	// IsUnswept tells of one tombstone.
 	Unswept(limit int) ([]ledger.Header, error)
 	IsUnswept(tombstone uint64) (bool, error)
+	// Slates lists the ledger.Slated records that no ledger.Swept record names.
+	Slates() ([]ledger.Entry, error)
 	// Scrub returns once the projection's file holds nothing that the tombstones
 	// projected so far replace.
 	Scrub() error

@@ -10,8 +10,7 @@ import (
 	"github.com/draftgate/draftgate/domain/ledger"
 )
 
-// tend finishes what other requests and nodes have left, and erases by age. In a
-// cluster, the node that folds the inbox does.
+// tend resumes erasures, and erases by age. In a cluster, the node that folds the inbox does.
 func (x *Eraser) tend(keep time.Duration) {
 	pause := time.Minute
 	if keep > 0 {
@@ -22,7 +21,7 @@ func (x *Eraser) tend(keep time.Duration) {
 			next = time.Now().Add(engine.BeatEvery)
 			continue
 		}
-		x.complain(x.finish(x.engine.Crew.Intake))
+		x.resume()
 		if keep > 0 {
 			x.complain(x.eraseOlder(time.Now().Add(-keep)))
 		}

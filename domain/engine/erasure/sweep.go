@@ -108,15 +108,27 @@ func (x *Eraser) noteSwept(heads []ledger.Header, chains [][]ledger.Entry) error
 		}
 	}
 	for workspace, tombstones := range swept {
-		slices.Sort(tombstones)
-		head := ledger.Tip{}.Next(ledger.Swept, time.Now())
-		head.Workspace, head.Register = workspace, "swept-"+strconv.FormatUint(tombstones[0], 10)
-		err := journal.Put(x.engine.Crew.Intake, x.engine.Journal, head, ledger.Sweep{Tombstones: tombstones}, 0)
-		if err != nil && !errors.Is(err, journal.ErrConflict) { // another node has been at it too
+		if err := x.noteSweep(workspace, tombstones); err != nil {
 			return err
 		}
 	}
 	return x.index.Sync(x.engine.Crew.Intake)
+}
+
+func (x *Eraser) noteSweep(workspace string, seqs []uint64) error {
+	slices.Sort(seqs)
+	return x.note(ledger.Swept, workspace, "swept-"+strconv.FormatUint(seqs[0], 10), ledger.Sweep{Tombstones: seqs})
+}
+
+// note stores a record that is the only one of its register.
+func (x *Eraser) note(kind ledger.Type, workspace, register string, content any) error {
+	head := ledger.Tip{}.Next(kind, time.Now())
+	head.Workspace, head.Register = workspace, register
+	err := journal.Put(x.engine.Crew.Intake, x.engine.Journal, head, content, 0)
+	if err == nil || errors.Is(err, journal.ErrConflict) { // another node has been at it too
+		return nil
+	}
+	return errors.Join(errUnfinished, err)
 }
 
 // debris is what one sweep has to remove.
