@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/draftgate/draftgate/domain"
 	"github.com/draftgate/draftgate/domain/audit"
 	"github.com/draftgate/draftgate/domain/ledger"
 )
@@ -17,6 +18,8 @@ func (a *API) export(c *call) error {
 	filter := audit.Filter{Workspace: c.caller.Workspace, Principal: p.Get("principal"), Since: p.time("since"), Until: p.time("until")}
 	if p.err != nil {
 		return p.err
+	} else if p.Has("principal") && filter.Principal == "" { // an unset variable must not export everybody
+		return domain.Errorf(domain.CodeInvalid, "principal is empty; leave it out to export every principal's records")
 	}
 	if serverWide().Admit(c.caller) == nil {
 		filter.Workspace = ""

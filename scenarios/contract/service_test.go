@@ -126,6 +126,7 @@ func (c *client) readLedger() {
 	c.call(200, "GET /v1/ledger", "")
 	c.call(200, "GET /v1/audit/export?principal=payer&"+period, "")
 	c.call(400, "GET /v1/audit/export?since=soon", "")
+	c.call(400, "GET /v1/audit/export?principal=", "")
 	next := c.call(200, "GET /v1/committed?limit=1", "").Get("next").Str
 	c.call(200, "GET /v1/committed?wait=1s&after="+next, "")
 	c.call(400, "GET /v1/committed?after=nothing", "")
