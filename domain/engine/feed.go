@@ -79,6 +79,19 @@ func (r *runner) reserve(elsewhere bool) error {
 	return nil
 }
 
+// InterruptFeeds ends the generations that read a request's body, while their clients can
+// still be told. The gateway sees to its own.
+func (e *Engine) InterruptFeeds() {
+	for _, r := range e.all() {
+		r.mu.Lock()
+		relayed := r.call != nil
+		r.mu.Unlock()
+		if !relayed {
+			r.interruptIfLive()
+		}
+	}
+}
+
 // interruptIfLive ends a generation whose connection is gone for good. It takes mu.
 func (r *runner) interruptIfLive() {
 	r.mu.Lock()

@@ -162,7 +162,7 @@ func (n *Node) start(ctx context.Context) error {
 		api.DialNATS, api.Healthy = n.embedded.Pipe, n.embedded.Healthy
 		n.embedded.RefuseEvents(eng.RoomFor)
 	}
-	defer n.onClose(func() { eng.Drain(); stopServing() })
+	defer n.onClose(func() { eng.Drain(); stopServing(); time.AfterFunc(n.opts.Drain, eng.InterruptFeeds) })
 	n.offerBackups(api, streams)
 	mux := api.Handler()
 	if err := errors.Join(n.mountGateway(mux, api), n.mountConsole(mux)); err != nil {
