@@ -9,7 +9,7 @@ import (
 // cadence lets the events of many slow streams enter the inbox together. On its own, each
 // event wakes a dozen goroutines on its way, which costs several times its handling.
 //
-// The beat is a quarter of the gap between the events of the fastest stream. So a producer
+// The beat is half the gap between the events of the fastest stream. So a producer
 // who waits for each acknowledgement shortens it, until it holds nobody up.
 type cadence struct {
 	mu sync.Mutex
@@ -22,7 +22,7 @@ type cadence struct {
 const (
 	period = 100 * time.Millisecond
 	// Timers are no finer than minBeat.
-	minBeat, maxBeat = time.Millisecond, 5 * time.Millisecond
+	minBeat, maxBeat = time.Millisecond, 10 * time.Millisecond
 	// With fewer streams than this, a beat would gather next to nothing.
 	minStreams = 8
 )
@@ -49,10 +49,10 @@ func (c *cadence) measure() time.Duration {
 			streams, most = streams+1, max(most, messages)
 		}
 	}
-	if streams < minStreams || period/time.Duration(4*most) < minBeat {
+	if streams < minStreams || period/time.Duration(2*most) < minBeat {
 		return 0
 	}
-	return min(period/time.Duration(4*most), maxBeat)
+	return min(period/time.Duration(2*most), maxBeat)
 }
 
 // wait returns at the next beat, or at once if there is none.

@@ -35,7 +35,7 @@ func trickle(c *cadence, generations int) (moments int, longest time.Duration) {
 
 func TestManySlowStreamsShareABeat(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		if moments, longest := trickle(new(cadence), 64); moments > 260 || longest > maxBeat {
+		if moments, longest := trickle(new(cadence), 64); moments > 130 || longest > maxBeat {
 			t.Errorf("3,200 events went on at %d moments, and one waited %v", moments, longest)
 		}
 	})
@@ -78,7 +78,7 @@ func TestAProducerWhoAwaitsEachAnswerEndsTheBeat(t *testing.T) {
 			c.wait()
 			waited += time.Since(at)
 		}
-		if waited == 0 || waited > 4*period {
+		if waited == 0 || waited > 6*period {
 			t.Errorf("5,000 events waited %v in all", waited)
 		}
 	})
