@@ -62,11 +62,14 @@ var contests = []contest{
 		{firstContent, direct, addsAtMost, 1},
 	}},
 	// To meet a target against both peers is to meet it against the better one.
-	{"nats/burst", "NATS: a burst of 64 streams, 500 deltas each", transports(500, 0), []target{
+	{"nats/burst", "NATS: a burst of 64 streams, a message for each of 500 deltas", transports(overNATS, 500, 0), []target{
 		{cpuPerDelta, durable, atMost, 1.0 / 3},
 		{cpuPerDelta, resumable, atMost, 1.0 / 3},
 	}},
-	{"nats/paced", "NATS: 64 streams, 50 deltas a second each", transports(250, 20*time.Millisecond), []target{
+	{"nats/batches", "NATS: the same burst, batched as for Durable Streams", transports(overNATSInBatches, 500, 0)[:2], []target{
+		{cpuPerDelta, durable, atMost, 1.0 / 3},
+	}},
+	{"nats/paced", "NATS: 64 streams, 50 deltas a second each", transports(overNATS, 250, 20*time.Millisecond), []target{
 		{cpuPerDelta, durable, atMost, 0.5},
 		{cpuPerDelta, resumable, atMost, 0.5},
 	}},
@@ -84,9 +87,9 @@ func gateways(l relayLoad) []entry {
 	return []entry{{own, l.through(ownGateway)}, {floor, l.through(bareProxy)}, {aPortkey, l.through(portkey)}}
 }
 
-func transports(count int, pause time.Duration) []entry {
+func transports(connect feed, count int, pause time.Duration) []entry {
 	return []entry{
-		{own, deltas(ownTransport(overNATS, true), count, pause)},
+		{own, deltas(ownTransport(connect, true), count, pause)},
 		{durable, deltas(durableStreams, count, pause)},
 		{resumable, deltas(resumableStream, count, pause)},
 	}

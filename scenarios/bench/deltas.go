@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -142,6 +143,39 @@ func overNATS(_ *bench, nc *rig.NATS, g *generation) (func(int) error, error) {
 		}
 		return acknowledged(acks)
 	}, nil
+}
+
+func overNATSInBatches(_ *bench, nc *rig.NATS, g *generation) (func(int) error, error) {
+	return batched(g, func(batch []string) error {
+		if len(batch) == 0 {
+			return nil
+		}
+		return nc.Produce(g.id, batch...)
+	}), nil
+}
+
+// batched sends as the client of Durable Streams does: one write is under way at a time,
+// and the next has all that came meanwhile. The last one is empty.
+func batched(g *generation, write func(batch []string) error) (send func(seq int) error) {
+	events, written := make(chan string, len(g.events)), make(chan error, 1)
+	go func() {
+		var err error
+		for first := range events {
+			batch := []string{first}
+			for range len(events) {
+				batch = append(batch, <-events)
+			}
+			err = cmp.Or(err, write(batch))
+		}
+		written <- cmp.Or(err, write(nil))
+	}()
+	return func(seq int) error {
+		if events <- g.events[seq]; seq < len(g.events)-1 {
+			return nil
+		}
+		close(events)
+		return <-written
+	}
 }
 
 func acknowledged(acks []jetstream.PubAckFuture) error {

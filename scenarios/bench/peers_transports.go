@@ -29,36 +29,15 @@ func durableStreams(b *bench) (transport, error) {
 		if err = tell("PUT", url, nil); err != nil {
 			return c, err
 		}
-		events, appended := make(chan string, len(g.events)), make(chan error, 1)
-		go func() { appended <- appendBatches(url, events) }()
-		c.send = func(seq int) error {
-			if events <- g.events[seq]; seq < len(g.events)-1 {
-				return nil
+		c.send = batched(g, func(batch []string) error {
+			if len(batch) == 0 {
+				return tell("POST", url, nil, "Stream-Closed")
 			}
-			close(events)
-			return <-appended
-		}
+			return tell("POST", url, strings.NewReader("["+strings.Join(batch, ",")+"]"))
+		})
 		c.viewed, err = followPeer(g, url+"?offset=-1&live=sse")
 		return c, err
 	}}, nil
-}
-
-// appendBatches batches as the client of Durable Streams does: one POST is under
-// way at a time, and the next has all that came meanwhile. Then it closes the stream.
-func appendBatches(url string, events <-chan string) error {
-	for {
-		var batch []string
-		for range max(1, len(events)) {
-			event, more := <-events
-			if !more {
-				return tell("POST", url, nil, "Stream-Closed")
-			}
-			batch = append(batch, event)
-		}
-		if err := tell("POST", url, strings.NewReader("["+strings.Join(batch, ",")+"]")); err != nil {
-			return err
-		}
-	}
 }
 
 func resumableStream(b *bench) (transport, error) {
