@@ -57,8 +57,15 @@ func (e *Engine) watchBacklog() {
 	}
 }
 
-// Busy fails while new generations are refused for the ledger's sake, so that a caller
-// can save the work of preparing one.
+func (e *Engine) load() (open int64, lag time.Duration) {
+	if e.cfg.Lag != nil {
+		lag = e.cfg.Lag()
+	}
+	return e.undecided.Load(), lag
+}
+
+// Busy fails while a flood of new generations is being refused, so that a caller can
+// save the work of preparing one.
 func (e *Engine) Busy() error { return e.door.Check() }
 
 // BusyFor is Busy, unless the generation exists.

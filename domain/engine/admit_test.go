@@ -77,12 +77,12 @@ func TestAQueueThatStandsIsKeptShort(t *testing.T) {
 	run(t, func(r *rig) {
 		c := &crowd{rig: r}
 		r.ledger.Writes.Stall()
-		c.open(300)
+		c.open(556)
 		pause(5 * time.Second)
 		c.open(1)
 		c.expectCounts(0, 45)
 		r.ledger.Writes.Release()
-		c.expectCounts(256, 45)
+		c.expectCounts(512, 45)
 
 		burst := func() {
 			r.ledger.Writes.Stall()
@@ -92,19 +92,54 @@ func TestAQueueThatStandsIsKeptShort(t *testing.T) {
 			r.ledger.Writes.Release()
 		}
 		burst()
-		c.expectCounts(256+288, 45+712)
+		c.expectCounts(512+288, 45+712)
 		pause(time.Second)
 		burst()
-		c.expectCounts(256+288+1000, 45+712)
+		c.expectCounts(512+288+1000, 45+712)
 
 		// With no newcomer, a wait ends too, and leaves no place taken.
 		r.ledger.Writes.Stall()
 		c.open(300)
 		pause(10 * time.Second)
 		r.ledger.Writes.Release()
-		c.expectCounts(1544+256, 757+44)
+		c.expectCounts(1800+256, 757+44)
 		c.open(300)
-		c.expectCounts(1800+300, 801)
+		c.expectCounts(2056+300, 801)
+	})
+}
+
+func TestThoseWithABodyGetAShorterQueue(t *testing.T) {
+	run(t, func(r *rig) {
+		c := &crowd{rig: r}
+		r.ledger.Writes.Stall()
+		c.open(256 + 1999)
+		r.must(r.Busy())
+		c.open(1)
+		r.expectCode(r.Busy(), domain.CodeOverloaded)
+		r.ledger.Writes.Release()
+		c.expectCounts(2256, 0)
+	})
+}
+
+func TestProcessorsThatLagRefuseOpens(t *testing.T) {
+	run(t, func(r *rig) {
+		c := &crowd{rig: r}
+		lagging := func(d time.Duration, opened, refused int64) {
+			t.Helper()
+			r.lag.Store(int64(d))
+			c.open(1)
+			c.expectCounts(opened, refused)
+		}
+		c.open(255)
+		lagging(time.Minute, 256, 0) // too few were open to be the cause
+		lagging(time.Second-1, 257, 0)
+		lagging(time.Second, 257, 1)
+		lagging(100*time.Millisecond, 257, 2)
+		lagging(100*time.Millisecond-1, 258, 2)
+		r.send("c1", delta(1, "Hello"), end(2))
+		r.expect("c1", "committed", "Hello")
+		pause(time.Second)
+		lagging(time.Second-1, 259, 2)
 	})
 }
 

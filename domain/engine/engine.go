@@ -49,6 +49,8 @@ type Config struct {
 	Notifier dispatch.Notifier
 	// Cluster is nil for a node on its own.
 	Cluster Cluster
+	// Lag, if set, says how long the node's input waits for a processor.
+	Lag func() time.Duration
 	// Observer may be nil.
 	Observer Observer
 	// Policies must give out no policy before journal.StorePolicy has had it, apart from
@@ -106,6 +108,7 @@ func Start(ctx context.Context, cfg Config) (*Engine, error) {
 		cfg: cfg, Crew: work.NewCrew(ctx), Bodies: admission.Bodies{Limits: cfg.Limits},
 		runners: map[domain.Key]*runner{}, attending: map[domain.Key]chan struct{}{}, awaited: map[domain.Key]chan struct{}{},
 	}
+	e.door.Load = e.load
 	e.Journal = journal.New(e.Crew.Life, cfg.Ledger, cfg.Log)
 	e.Actions = dispatch.New(dispatch.Config{
 		Crew: e.Crew, Journal: e.Journal, Results: cfg.Results, Sync: e.sync, Changed: e.poke, Node: e.node(),

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -26,6 +27,7 @@ import (
 // rig is one node on stores that outlive it.
 type rig struct {
 	*testing.T
+	lag atomic.Int64
 	*engine.Engine
 	ledger   *memory.Ledger
 	results  *memory.Results
@@ -78,6 +80,7 @@ func (r *rig) start() {
 	r.Engine, err = engine.Start(context.Background(), engine.Config{
 		Ledger: r.ledger, Inbox: &r.inbox, Results: r.results, Drafts: drafts.New(&r.frames, log),
 		Policies: r.policies, Limits: r.limits, Log: log,
+		Lag: func() time.Duration { return time.Duration(r.lag.Load()) },
 	})
 	r.must(err)
 	synctest.Wait()

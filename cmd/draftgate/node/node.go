@@ -25,6 +25,7 @@ import (
 	"github.com/draftgate/draftgate/adapters/console"
 	"github.com/draftgate/draftgate/adapters/datadir"
 	"github.com/draftgate/draftgate/adapters/httpapi"
+	"github.com/draftgate/draftgate/adapters/httpio"
 	"github.com/draftgate/draftgate/adapters/jetstream"
 	"github.com/draftgate/draftgate/adapters/telemetry"
 	"github.com/draftgate/draftgate/adapters/webhook"
@@ -135,8 +136,14 @@ func (n *Node) start(ctx context.Context) error {
 	n.adopt(cfg)
 	checkers := checker.New(n.upstreams)
 	n.onClose(checkers.Close)
+	measuring, stopMeasuring := context.WithCancel(context.Background())
+	n.onClose(stopMeasuring)
+	lag, err := httpio.WatchLag(measuring)
+	if err != nil {
+		return err
+	}
 	eng, err := n.startEngine(ctx, nc, store, hub, engine.Config{
-		Ledger: streams.Ledger, Inbox: streams.Inbox, Observer: observer,
+		Ledger: streams.Ledger, Inbox: streams.Inbox, Observer: observer, Lag: lag,
 		Tools: webhook.Tools{Client: n.hooks}, Notifier: notifier{n},
 		Checker: checkers, Policies: n.catalog, Limits: cfg.Limits, Log: log,
 	})
