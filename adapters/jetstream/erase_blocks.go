@@ -120,7 +120,7 @@ func overwrite(ctx context.Context, dir, stream string, mayHold func(first, next
 		return nil
 	}
 	blocks, err := blocksOf(ctx, dir, stream)
-	if err = errors.Join(err, FinishOverwrite(dir)); err != nil {
+	if err = errors.Join(err, finishOverwrite(dir)); err != nil {
 		return err
 	}
 	next := uint64(math.MaxUint64)
@@ -138,7 +138,7 @@ func overwrite(ctx context.Context, dir, stream string, mayHold func(first, next
 			if err := b.journal(dir); err != nil {
 				return err
 			}
-			return FinishOverwrite(dir)
+			return finishOverwrite(dir)
 		})
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return err
@@ -209,9 +209,9 @@ func (b block) journal(dir string) error {
 	return folder.Close()
 }
 
-// FinishOverwrite blanks the records in the journal, if there is one. It must be
+// finishOverwrite blanks the records in the journal, if there is one. It must be
 // called before a server starts on dir.
-func FinishOverwrite(dir string) error {
+func finishOverwrite(dir string) error {
 	path := filepath.Join(dir, journalName)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -9,9 +9,9 @@ import (
 	js "github.com/nats-io/nats.go/jetstream"
 )
 
-// RestoringStream holds no message. It exists while a restore into external servers
+// restoringStream holds no message. It exists while a restore into external servers
 // is unfinished, and its description says which.
-const RestoringStream = "DRAFTGATE_RESTORING"
+const restoringStream = "DRAFTGATE_RESTORING"
 
 // restored are the streams that must be empty for a restore.
 var restored = []string{LedgerStream, DraftsStream, InboxStream, ShelfStream, SecretsStream}
@@ -28,8 +28,8 @@ func NewClaim(nc *nats.Conn, id string) (Claim, error) {
 	return Claim{api, id}, err
 }
 
-// ErrRestoring says that external servers hold a part of a backup.
-var ErrRestoring = errors.New("a restore into these NATS servers has not finished. " +
+// errRestoring says that external servers hold a part of a backup.
+var errRestoring = errors.New("a restore into these NATS servers has not finished. " +
 	"If it has died, run `draftgate restore` again with the same --data, or delete every stream named DRAFTGATE_*")
 
 // CheckRestored fails while a restore is unfinished.
@@ -43,14 +43,14 @@ func CheckRestored(ctx context.Context, nc *nats.Conn) error {
 
 // held fails if the claim is another restore's.
 func (c Claim) held(ctx context.Context) (bool, error) {
-	marker, err := c.api.Stream(ctx, RestoringStream)
+	marker, err := c.api.Stream(ctx, restoringStream)
 	switch {
 	case errors.Is(err, js.ErrStreamNotFound):
 		return false, nil
 	case err != nil:
 		return false, fmt.Errorf("looking for an unfinished restore: %w", err)
 	case marker.CachedInfo().Config.Description != c.id:
-		return false, ErrRestoring
+		return false, errRestoring
 	}
 	return true, nil
 }
@@ -91,7 +91,7 @@ func (c Claim) Take(ctx context.Context) error {
 
 // mark fails if another restore has got in first, since its description differs.
 func (c Claim) mark(ctx context.Context) error {
-	cfg := js.StreamConfig{Name: RestoringStream, Description: c.id}
+	cfg := js.StreamConfig{Name: restoringStream, Description: c.id}
 	if c.api.Conn().ConnectedClusterName() != "" {
 		cfg.Replicas = min(3, len(c.api.Conn().Servers()))
 	}
@@ -100,4 +100,4 @@ func (c Claim) mark(ctx context.Context) error {
 }
 
 // Release lets nodes start.
-func (c Claim) Release(ctx context.Context) error { return c.api.DeleteStream(ctx, RestoringStream) }
+func (c Claim) Release(ctx context.Context) error { return c.api.DeleteStream(ctx, restoringStream) }

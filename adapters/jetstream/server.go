@@ -46,7 +46,7 @@ type ServerConfig struct {
 // StartServer returns once the server takes connections. It lets in no client but
 // the service itself until Admit.
 func StartServer(cfg ServerConfig) (*Server, error) {
-	if err := FinishOverwrite(cfg.Dir); err != nil {
+	if err := finishOverwrite(cfg.Dir); err != nil {
 		return nil, err
 	}
 	s := &Server{scheme: "nats://"}

@@ -51,8 +51,8 @@ func (e Entry) Intact() bool {
 	return err == nil && digest(parts.head) == parts.hash
 }
 
-// Erasable reports whether a tombstone may replace records of this type.
-func (t Type) Erasable() bool {
+// erasable reports whether a tombstone may replace records of this type.
+func (t Type) erasable() bool {
 	return slices.Contains([]Type{Opened, Attached, Matched, Screened, Committed, Ended, Retracted, Action}, t)
 }
 

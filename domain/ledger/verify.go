@@ -74,7 +74,7 @@ func (v *Verifier) Add(e Entry) {
 	switch before := v.heads[chain]; {
 	case digest(parts.head) != hash:
 		v.Report(e.Seq, chain, "its head was changed")
-	case (!parts.bare() || !header.Type.Erasable()) && digest(parts.content) != parts.digest:
+	case (!parts.bare() || !header.Type.erasable()) && digest(parts.content) != parts.digest:
 		v.Report(e.Seq, chain, "its content was changed")
 	case v.Selection && header.Register != "" && header.N > before.n+1:
 	case header.N != before.n+1:
@@ -106,7 +106,7 @@ func (v *Verifier) checkTombstone(e Entry, tombstone Header) {
 		h, hash, _ := ReadHeader(r.Head) // without them, what follows fails
 		i, seen := slices.BinarySearchFunc(v.seen, r.Seq, func(s sighting, seq uint64) int { return cmp.Compare(s.seq, seq) })
 		switch {
-		case !r.Entry().Bare() || !r.Entry().Intact() || !h.Type.Erasable() || h.Chain() != chain || r.Seq >= e.Seq,
+		case !r.Entry().Bare() || !r.Entry().Intact() || !h.Type.erasable() || h.Chain() != chain || r.Seq >= e.Seq,
 			seen && v.seen[i].hash != sha256.Sum256([]byte(hash)),
 			!seen && (!v.Selection || h.Register == ""):
 			v.Report(e.Seq, chain, fmt.Sprintf("it is a tombstone that does not hold the head of record %d", r.Seq))
