@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/looplab/fsm"
 )
@@ -20,21 +21,24 @@ type Rule[S ~string] struct {
 
 // Machine is a compiled table.
 type Machine[S ~string] struct {
-	start  S
-	table  []Rule[S]
-	events fsm.Events
+	start S
+	table []Rule[S]
+	// idle has machines that have been built, which costs far more than a walk.
+	idle *sync.Pool
 }
 
 // New compiles a table. Each of fsm's events is named after its destination.
 func New[S ~string](start S, table []Rule[S]) Machine[S] {
 	m := Machine[S]{start: start, table: table}
+	var events fsm.Events
 	for _, rule := range table {
 		desc := fsm.EventDesc{Name: string(rule.To), Dst: string(rule.To)}
 		for _, from := range rule.From {
 			desc.Src = append(desc.Src, string(from))
 		}
-		m.events = append(m.events, desc)
+		events = append(events, desc)
 	}
+	m.idle = &sync.Pool{New: func() any { return fsm.NewFSM(string(start), events, nil) }}
 	return m
 }
 
@@ -49,10 +53,12 @@ func (m Machine[S]) States() []S {
 	return states
 }
 
-// Walk checks that the table allows a path. Each call builds a machine of its own
-// and gives it a context that never ends, since a cancelled one wedges it.
+// Walk checks that the table allows a path. The machine gets a context that never ends,
+// since a cancelled one wedges it.
 func (m Machine[S]) Walk(from S, path ...S) error {
-	machine := fsm.NewFSM(string(from), m.events, nil)
+	machine := m.idle.Get().(*fsm.FSM)
+	defer m.idle.Put(machine)
+	machine.SetState(string(from))
 	for _, to := range path {
 		if err := machine.Event(context.Background(), string(to)); err != nil {
 			return fmt.Errorf("cannot go from %s to %s: %w", machine.Current(), to, err)
