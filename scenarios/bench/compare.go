@@ -111,9 +111,10 @@ func (o outcome) median(who, unit string) (value float64, ok bool) {
 	if len(values) == 0 {
 		return 0, false
 	}
-	slices.Sort(values)
-	return values[len(values)/2], true
+	return middle(values), true
 }
+
+func middle(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 // hold lets the contestants take turns, each on a fresh server, so that a spell of
 // noise falls on all alike. One that cannot run, or is wrong once, is left out.

@@ -65,6 +65,10 @@ func (b *bench) relaybench(args ...string) (*rig.Program, error) {
 // relayLoad is what relaybench offers. A rate of 0 is a burst.
 type relayLoad struct{ streams, deltas, rate, rounds int }
 
+// A gateway takes the load several times, since its first run also opens its connections
+// and grows its heap.
+const runs = 3
+
 // through warms a gateway up, and measures it under the load.
 func (l relayLoad) through(start gateway) func(*bench) error {
 	return func(b *bench) error {
@@ -79,16 +83,25 @@ func (l relayLoad) through(start gateway) func(*bench) error {
 		if _, err := (relayLoad{warmStreams, warmDeltas, 0, 1}).offer(b, target); err != nil {
 			return err
 		}
-		// relaybench's own CPU figure counts in steps of 10 ms.
-		var figures gjson.Result
-		cpu, _, err := timed([]int{target.pid}, func() (err error) {
-			figures, err = l.offer(b, target)
-			return err
-		})
-		b.report(microsEach(cpu, l.streams*b.scaled(l.deltas)*l.rounds), cpuPerDelta)
-		b.report(figures.Get("peak_rss_mib").Num, peakMemory)
-		b.report(figures.Get("first_content_ms.p50").Num, firstContent)
-		return err
+		var cpus, firsts []float64
+		var peak float64
+		for range runs {
+			// relaybench's own CPU figure counts in steps of 10 ms.
+			var figures gjson.Result
+			cpu, _, err := timed([]int{target.pid}, func() (err error) {
+				figures, err = l.offer(b, target)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			cpus = append(cpus, microsEach(cpu, l.streams*b.scaled(l.deltas)*l.rounds))
+			firsts, peak = append(firsts, figures.Get("first_content_ms.p50").Num), max(peak, figures.Get("peak_rss_mib").Num)
+		}
+		b.report(middle(cpus), cpuPerDelta)
+		b.report(peak, peakMemory)
+		b.report(middle(firsts), firstContent)
+		return nil
 	}
 }
 
