@@ -62,7 +62,7 @@ var contests = []contest{
 		{firstContent, direct, addsAtMost, 1},
 	}},
 	// To meet a target against both peers is to meet it against the better one.
-	{"nats/burst", "NATS: a burst of 64 streams, a message for each of 500 deltas", transports(overNATS, 500, 0), []target{
+	{"nats/burst", "NATS: a burst of 64 × 500 deltas, a message each", transports(overNATS, 500, 0), []target{
 		{cpuPerDelta, durable, atMost, 1.0 / 3},
 		{cpuPerDelta, resumable, atMost, 1.0 / 3},
 	}},

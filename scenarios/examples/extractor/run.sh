@@ -3,10 +3,11 @@
 set -euo pipefail
 go build -buildvcs=false -ldflags='-s -w' -o "$SANDBOX/" . ../indexer
 
+"$SANDBOX/extractor" -nats "$NATS_URL" -model "$MODEL" documents/*.txt | tee "$SANDBOX/verdicts"
+
+# The indexer may start at any time, and still gets every record.
 "$SANDBOX/indexer" -url "$DRAFTGATE_URL" -nats "$NATS_URL" -dir "$SANDBOX/index" &
 trap 'kill $!; wait' EXIT
-
-"$SANDBOX/extractor" -nats "$NATS_URL" -model "$MODEL" documents/*.txt | tee "$SANDBOX/verdicts"
 
 shopt -s nullglob
 for _ in {1..300}; do
