@@ -10,14 +10,17 @@ import (
 // event wakes a dozen goroutines on its way, which costs several times its handling.
 //
 // The beat is half the gap between the events of the fastest stream. So a producer
-// who waits for each acknowledgement shortens it, until it holds nobody up.
+// who waits for each acknowledgement of a long answer shortens it, until it holds nobody up.
 type cadence struct {
 	mu sync.Mutex
-	// now and before count the messages of each subject, in this period and the last.
-	now, before map[string]int
+	// now and before have the subjects of this period and of the last.
+	now, before map[string]sender
 	ends        time.Time
 	beat        time.Duration
 }
+
+// sender counts a generation's messages in one period, and its periods without a break.
+type sender struct{ messages, periods int }
 
 const (
 	period = 100 * time.Millisecond
@@ -25,6 +28,9 @@ const (
 	minBeat, maxBeat = time.Millisecond, 10 * time.Millisecond
 	// With fewer streams than this, a beat would gather next to nothing.
 	minStreams = 8
+	// A generation is a stream after minPeriods. One that is over sooner may come from a
+	// producer who waits for each acknowledgement, and whom a beat would only slow down.
+	minPeriods = 3
 )
 
 // note counts a message.
@@ -36,17 +42,16 @@ func (c *cadence) note(subject string) {
 			c.now = nil
 		}
 		c.beat = c.measure()
-		c.now, c.before, c.ends = make(map[string]int, len(c.now)), c.now, now.Add(period)
+		c.now, c.before, c.ends = make(map[string]sender, len(c.now)), c.now, now.Add(period)
 	}
-	c.now[subject]++
+	c.now[subject] = sender{c.now[subject].messages + 1, c.before[subject].periods + 1}
 }
 
-// measure counts as streams only the generations that sent in both periods.
 func (c *cadence) measure() time.Duration {
 	streams, most := 0, 0
-	for subject, messages := range c.now {
-		if c.before[subject] > 0 {
-			streams, most = streams+1, max(most, messages)
+	for _, s := range c.now {
+		if s.periods >= minPeriods {
+			streams, most = streams+1, max(most, s.messages)
 		}
 	}
 	if streams < minStreams || period/time.Duration(2*most) < minBeat {

@@ -52,14 +52,21 @@ func TestAFewStreamsNeverWait(t *testing.T) {
 func TestShortGenerationsNeverWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var c cadence
-		for i := range 5000 {
-			time.Sleep(200 * time.Microsecond)
-			at := time.Now()
-			c.note(strconv.Itoa(i / 7))
-			if c.wait(); time.Since(at) > 0 {
-				t.Fatalf("event %d waited %v", i, time.Since(at))
-			}
+		var workers sync.WaitGroup
+		for w := range 32 {
+			workers.Go(func() {
+				for i := range 1000 {
+					time.Sleep(time.Millisecond)
+					at := time.Now()
+					c.note(strconv.Itoa(w*1000 + (i+w)/7))
+					if c.wait(); time.Since(at) > 0 {
+						t.Errorf("event %d waited %v", i, time.Since(at))
+						return
+					}
+				}
+			})
 		}
+		workers.Wait()
 	})
 }
 
@@ -78,7 +85,7 @@ func TestAProducerWhoAwaitsEachAnswerEndsTheBeat(t *testing.T) {
 			c.wait()
 			waited += time.Since(at)
 		}
-		if waited == 0 || waited > 6*period {
+		if waited == 0 || waited > 7*period {
 			t.Errorf("5,000 events waited %v in all", waited)
 		}
 	})
