@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -151,7 +152,23 @@ func (l *Ledger) Last(ctx context.Context) (uint64, error) {
 
 // Read implements results.Source.
 func (l *Ledger) Read(ctx context.Context, from uint64, each func(ledger.Entry) error) error {
-	return l.consume(ctx, from, true, asEntries(each))
+	if !l.clustered {
+		return l.consume(ctx, from, true, asEntries(each))
+	}
+	// A leader that has not heard of its successor may say that no more is there. No
+	// erasure deletes the last record, so a read must get that far.
+	last, err := l.Last(ctx)
+	if err != nil {
+		return err
+	}
+	err = l.consume(ctx, from, true, asEntries(func(e ledger.Entry) error {
+		from = e.Seq + 1
+		return each(e)
+	}))
+	if err == nil && last > 0 && from <= last {
+		return unavailable(ctx, fmt.Errorf("the ledger goes up to record %d, and could be read only before %d", last, from))
+	}
+	return err
 }
 
 // Follow implements results.Source.

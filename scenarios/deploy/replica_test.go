@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/tidwall/gjson"
 
 	"github.com/draftgate/draftgate/adapters/jetstream"
 	"github.com/draftgate/draftgate/domain"
@@ -78,12 +79,7 @@ func TestAReplicaThatIsBehindMisleadsNoReader(t *testing.T) {
 		late.Wires.Mend()
 		there := (&bed.Bed{Servers: b.Servers[:1]}).Connect(t, "draftgate")
 		for stream := range subjects {
-			rig.Check(t, bed.Eventually(func() error {
-				if must(b.Leader(there, stream))(t) == late {
-					return errors.New("it has not heard of its successor")
-				}
-				return nil
-			}))
+			rig.Check(t, bed.Eventually(func() error { return onlyLeadersWith(there.Conn, stream, stored) }))
 		}
 
 		// Each reader has one chance in three of that replica. An error is no wrong answer.
@@ -128,4 +124,28 @@ func TestAReplicaThatIsBehindMisleadsNoReader(t *testing.T) {
 		}
 		must(b.Level(others, 0, jetstream.LedgerStream, jetstream.DraftsStream))(t)
 	})
+}
+
+// onlyLeadersWith fails unless every server that answers as a stream's leader has a
+// message. One that was cut off goes on answering until it has heard of its successor.
+func onlyLeadersWith(nc *nats.Conn, stream string, seq int) error {
+	answers, err := nc.SubscribeSync(nc.NewInbox())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = answers.Unsubscribe() }()
+	if err := nc.PublishRequest("$JS.API.STREAM.MSG.GET."+stream, answers.Subject, fmt.Appendf(nil, `{"seq":%d}`, seq)); err != nil {
+		return err
+	}
+	for heard := false; ; heard = true {
+		m, err := answers.NextMsg(time.Second)
+		switch {
+		case err != nil && heard:
+			return nil
+		case err != nil:
+			return err
+		case !gjson.GetBytes(m.Data, "message").Exists():
+			return fmt.Errorf("a server answers %s", m.Data)
+		}
+	}
 }
